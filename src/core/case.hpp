@@ -1,0 +1,71 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/problem.hpp"
+
+namespace gemmflops {
+
+enum class Fill : std::uint8_t { kNormal, kUniform, kPositive, kZeros };
+enum class Cache : std::uint8_t { kCold, kWarm };
+
+// Each list is in the order of its type's values.
+inline constexpr std::array<std::string_view, 4> kFillNames{"normal", "uniform", "positive",
+                                                            "zeros"};
+inline constexpr std::array<std::string_view, 2> kCacheNames{"cold", "warm"};
+inline constexpr std::array<std::string_view, 4> kLayoutNames{"nn", "nt", "tn", "tt"};
+
+constexpr Layout layout_at(std::size_t index) { return {index >= 2, index % 2 == 1}; }
+
+constexpr std::string_view name_of(Dtype dtype) { return describe(dtype).name; }
+constexpr std::string_view name_of(Fill fill) {
+  return kFillNames.at(static_cast<std::size_t>(fill));
+}
+constexpr std::string_view name_of(Cache cache) {
+  return kCacheNames.at(static_cast<std::size_t>(cache));
+}
+constexpr std::string_view name_of(Layout layout) {
+  return kLayoutNames.at((layout.a_transposed ? 2U : 0U) + (layout.b_transposed ? 1U : 0U));
+}
+
+inline constexpr std::uint32_t kDefaultSeed = 1;
+inline constexpr double kDefaultMaxSeconds = 10;
+
+/// Which kernels to measure, and how. The cases of a sweep share one.
+struct Method {
+  std::vector<std::string> kernels;
+  /// Empty: the first of the device's library kernels that ran.
+  std::string baseline;
+  double max_seconds = kDefaultMaxSeconds;
+  std::optional<int> samples;
+  /// Back-to-back load for this long, in place of bursts.
+  std::optional<double> sustain_seconds;
+  bool once = false;
+  bool transfers = false;
+  bool verify_full = false;
+  std::optional<double> peak_gflops;
+
+  bool operator==(const Method&) const = default;
+};
+
+/// One problem with its data. It gives a row for each kernel.
+struct Case {
+  std::optional<std::string> label;
+  Problem problem;
+  Fill fill = Fill::kNormal;
+  Cache cache = Cache::kCold;
+  std::uint32_t seed = kDefaultSeed;
+  /// How often a log or a shape file has it.
+  std::optional<std::int64_t> calls;
+  /// How it differs from the product in a log that it stands for.
+  std::optional<std::string> caveat;
+  std::shared_ptr<const Method> method;
+};
+
+}  // namespace gemmflops

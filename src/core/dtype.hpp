@@ -1,0 +1,44 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+namespace gemmflops {
+
+/// How one matrix element is stored. tf32 takes four bytes, with the low 13 bits zero.
+enum class Scalar : std::uint8_t { kF64, kF32, kTf32, kF16, kBf16, kE4m3, kI8, kI32 };
+
+/// The arithmetic of a product: what goes in, what it is summed in and what comes out.
+enum class Dtype : std::uint8_t { kFp64, kFp32, kTf32, kFp16, kBf16, kFp8, kFp8Fast, kInt8 };
+
+struct DtypeInfo {
+  Dtype dtype;
+  std::string_view name;
+  Scalar input;
+  Scalar output;
+  std::array<std::string_view, 3> aliases;
+};
+
+inline constexpr std::array<DtypeInfo, 8> kDtypes{{
+    {Dtype::kFp64, "fp64", Scalar::kF64, Scalar::kF64, {"double", "float64", "f64"}},
+    {Dtype::kFp32, "fp32", Scalar::kF32, Scalar::kF32, {"float", "float32", "f32"}},
+    {Dtype::kTf32, "tf32", Scalar::kTf32, Scalar::kF32, {}},
+    {Dtype::kFp16, "fp16", Scalar::kF16, Scalar::kF16, {"half", "float16", "f16"}},
+    {Dtype::kBf16, "bf16", Scalar::kBf16, Scalar::kBf16, {"bfloat16"}},
+    {Dtype::kFp8, "fp8", Scalar::kE4m3, Scalar::kBf16, {"e4m3"}},
+    {Dtype::kFp8Fast, "fp8-fast", Scalar::kE4m3, Scalar::kBf16, {}},
+    {Dtype::kInt8, "int8", Scalar::kI8, Scalar::kI32, {"i8"}},
+}};
+
+constexpr const DtypeInfo& describe(Dtype dtype) {
+  return kDtypes.at(static_cast<std::size_t>(dtype));
+}
+
+constexpr std::int64_t size_of(Scalar scalar) {
+  constexpr std::array<std::int64_t, 8> kBytes{8, 4, 4, 2, 2, 1, 1, 4};
+  return kBytes.at(static_cast<std::size_t>(scalar));
+}
+
+}  // namespace gemmflops

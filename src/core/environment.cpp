@@ -1,0 +1,54 @@
+#include "core/environment.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+
+namespace gemmflops {
+namespace {
+
+struct Variable {
+  std::string_view prefix;
+  std::string_view effect;
+};
+
+constexpr std::string_view kEmulation = "lets cuBLAS emulate fp32 or fp64 with narrower types";
+constexpr std::array<Variable, 9> kVariables{{
+    {"NVIDIA_TF32_OVERRIDE=", "changes whether cuBLAS uses tf32"},
+    {"CUBLAS_EMULAT", kEmulation},
+    {"CUBLAS_FIXEDPOINT_", kEmulation},
+    {"CUBLAS_WORKSPACE_CONFIG=", "can slow cuBLAS"},
+    {"CUDA_LAUNCH_BLOCKING=", "can add the host's launch time to every sample"},
+    {"OMP_NUM_THREADS=", "sets how many CPU threads are measured"},
+    {"OMP_THREAD_LIMIT=", "limits how many CPU threads are measured"},
+    {"OPENBLAS_CORETYPE=", "overrides OpenBLAS's choice of kernels"},
+    {"OPENBLAS_L2_SIZE=", "overrides OpenBLAS's block sizes"},
+}};
+
+}  // namespace
+
+std::optional<std::string> host_name() {
+  std::array<char, 256> name{};
+  if (gethostname(name.data(), name.size() - 1) != 0) return std::nullopt;
+  return name.data();
+}
+
+std::vector<Influence> influences() {
+  std::vector<Influence> found;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view setting = *entry;
+    for (const Variable& variable : kVariables) {
+      if (setting.starts_with(variable.prefix)) {
+        found.push_back({std::string(setting), variable.effect});
+      }
+    }
+  }
+  std::ranges::sort(found, {}, &Influence::setting);
+#ifndef __OPTIMIZE__
+  found.push_back({"debug build", "slows our kernels: configure with -DCMAKE_BUILD_TYPE=Release"});
+#endif
+  return found;
+}
+
+}  // namespace gemmflops

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdio>
+#include <memory>
+#include <string>
+#include <string_view>
+
+namespace gemmflops {
+
+/// A user's file, or standard input for `-`. It is read once from start to end, so a pipe works
+/// too. Failures throw BadInput with the cause; the caller adds the name.
+class InputFile {
+ public:
+  static constexpr std::size_t kChunkBytes = std::size_t{1} << 20;
+
+  explicit InputFile(const std::string& name);
+
+  /// The chunk at hand, which at first is the file's beginning without a byte-order mark.
+  [[nodiscard]] std::string_view chunk() const { return chunk_; }
+
+  /// False at the end.
+  bool advance();
+
+  /// The chunk at hand and all that follows it.
+  std::string rest(std::size_t most_bytes);
+
+ private:
+  struct Close {
+    void operator()(std::FILE* file) const;
+  };
+  std::unique_ptr<std::FILE, Close> file_;
+  std::string chunk_;
+};
+
+std::string_view without_byte_order_mark(std::string_view text);
+
+}  // namespace gemmflops

@@ -1,0 +1,113 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+
+#include "core/case.hpp"
+
+namespace gemmflops {
+
+/// The version of the result format. Fields are only added, at the end.
+inline constexpr std::int64_t kSchema = 1;
+
+namespace status {
+inline constexpr const char* kOk = "ok";
+inline constexpr const char* kWrong = "wrong";
+inline constexpr const char* kUnsupported = "unsupported";
+inline constexpr const char* kOutOfMemory = "out_of_memory";
+inline constexpr const char* kTooSlow = "too_slow";
+inline constexpr const char* kError = "error";
+}  // namespace status
+
+using Text = std::optional<std::string>;
+using Integer = std::optional<std::int64_t>;
+using Real = std::optional<double>;
+
+// The one declaration of a row's fields, in their public order. docs/rows.md explains each.
+// clang-format off
+#define GEMMFLOPS_ROW_FIELDS(FIELD) \
+  FIELD(Text, label) FIELD(Text, kernel) FIELD(Text, dtype) FIELD(Text, layout) \
+  FIELD(Integer, m) FIELD(Integer, n) FIELD(Integer, k) FIELD(Integer, batch) \
+  FIELD(Real, alpha) FIELD(Real, beta) FIELD(Text, fill) FIELD(Integer, seed) \
+  FIELD(Text, cache) FIELD(Text, mode) FIELD(Real, sustain_s) FIELD(Integer, calls) \
+  \
+  FIELD(Text, status) FIELD(Text, reason) FIELD(Text, notes) FIELD(Text, variant) \
+  FIELD(Text, math) \
+  \
+  FIELD(Integer, flop) FIELD(Real, time_ms) FIELD(Real, noise_pct) FIELD(Integer, samples) \
+  FIELD(Real, gflops) FIELD(Real, gbytes_per_s) FIELD(Text, baseline) FIELD(Real, speedup) \
+  FIELD(Real, transfer_ms) \
+  \
+  FIELD(Real, peak_gflops) FIELD(Text, peak_source) FIELD(Real, peak_pct) \
+  FIELD(Real, clock_mhz) FIELD(Real, peak_at_clock_pct) FIELD(Text, bound) \
+  \
+  FIELD(Real, rel_error) FIELD(Real, rel_error_limit) FIELD(Real, checked_pct) \
+  \
+  FIELD(Real, power_w) FIELD(Real, power_limit_w) FIELD(Real, gflops_per_w) \
+  FIELD(Real, temperature_c) FIELD(Text, throttle) FIELD(Real, worst_gflops) \
+  \
+  FIELD(Text, timestamp) FIELD(Text, host) FIELD(Text, device) FIELD(Text, device_name) \
+  FIELD(Text, device_uuid) FIELD(Text, pci) FIELD(Integer, processors) FIELD(Text, driver) \
+  FIELD(Text, cuda) FIELD(Text, blas) FIELD(Text, environment) FIELD(Text, version) \
+  FIELD(Integer, schema) \
+  \
+  FIELD(Text, peak_basis) FIELD(Real, peak_gbytes_per_s) FIELD(Real, launch_floor_ms)
+// clang-format on
+
+/// The result for one device, case and kernel, complete in itself. Unknown is empty.
+struct Row {
+#define GEMMFLOPS_MEMBER(Type, name) Type name;
+  GEMMFLOPS_ROW_FIELDS(GEMMFLOPS_MEMBER)
+#undef GEMMFLOPS_MEMBER
+
+  bool operator==(const Row&) const = default;
+
+  [[nodiscard]] bool ok() const { return status == status::kOk; }
+  [[nodiscard]] bool is_fault() const {
+    return status == status::kWrong || status == status::kError;
+  }
+};
+
+struct Field {
+  std::string_view name;
+  std::variant<Text Row::*, Integer Row::*, Real Row::*> member;
+};
+
+inline constexpr std::array kFields{
+#define GEMMFLOPS_FIELD(Type, name) Field{#name, &Row::name},
+    GEMMFLOPS_ROW_FIELDS(GEMMFLOPS_FIELD)
+#undef GEMMFLOPS_FIELD
+};
+
+/// Null if no field has this name.
+const Field* find_field(std::string_view name);
+
+/// A row with what was asked alone.
+Row asked_row(const Case& job, const Text& kernel);
+
+/// A row with what was asked, and when and where; no outcome yet.
+Row row_for(const Case& job, const Text& kernel);
+
+/// Null where it would pass 2^63, or a size is missing.
+Integer flop_of(const Row& row);
+
+/// The same for rows that were asked the same, `calls` aside.
+std::string key_of(const Row& row);
+
+/// The same for the rows of all the kernels of a case.
+std::string case_key_of(const Row& row);
+
+/// "2048×50257×768"
+std::string shape_in_words(const Row& row);
+
+/// "lm-head: bf16 nt 2048×50257×768", and whatever else was asked that is not the default.
+std::string case_in_words(const Row& row);
+
+/// Adds to a field that holds a list.
+void append_item(Text& list, std::string_view item);
+
+}  // namespace gemmflops
