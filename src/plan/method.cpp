@@ -1,0 +1,78 @@
+#include "plan/method.hpp"
+
+#include <limits>
+
+#include "core/text.hpp"
+#include "plan/values.hpp"
+
+namespace gemmflops {
+namespace {
+
+constexpr std::int64_t kMaxSamples = 1'000'000;
+
+std::vector<std::string> plan_kernels(const Request& request, const Catalogue& catalogue) {
+  constexpr std::string_view kAll = "all";
+  std::vector<std::string_view> choices = catalogue.known_kernels;
+  choices.push_back(kAll);
+  std::vector<std::string> kernels = catalogue.plugins;
+  const auto add_each = [&](const std::vector<std::string>& names) {
+    for (const std::string& name : names) add_once(kernels, name);
+  };
+  if (request.kernel.empty()) {
+    add_each(request.sustain ? catalogue.sustained_kernels : catalogue.default_kernels);
+  }
+  const auto parse = [&](std::string_view text) { return choices[parse_choice(text, choices)]; };
+  for (const std::string_view name : parse_list("kernel", request.kernel, parse)) {
+    add_each(name == kAll ? catalogue.device_kernels : std::vector{std::string(name)});
+  }
+  return kernels;
+}
+
+}  // namespace
+
+Method plan_method(const Request& request, const Catalogue& catalogue) {
+  Method method;
+  method.kernels = plan_kernels(request, catalogue);
+  if (request.baseline) {
+    method.baseline = parse_flag("baseline", *request.baseline, [&](std::string_view text) {
+      return catalogue.known_kernels[parse_choice(text, catalogue.known_kernels)];
+    });
+    add_once(method.kernels, method.baseline);
+  }
+  method.once = request.once.value_or(false);
+  method.transfers = request.transfers.value_or(false);
+  if (request.sustain) {
+    if (method.once || request.samples) {
+      throw BadInput("--sustain runs for a time, so it can't be combined with --once or --samples");
+    }
+    method.sustain_seconds = parse_flag("sustain", *request.sustain, parse_seconds);
+  }
+  if (request.max_time) {
+    method.max_seconds = parse_flag("max-time", *request.max_time, parse_seconds);
+  } else if (method.once) {
+    // A profiler or a debugger can hold one launch for any length of time.
+    method.max_seconds = std::numeric_limits<double>::infinity();
+  }
+  if (request.samples) {
+    if (method.once) throw BadInput("--once takes no samples; leave out --once or --samples");
+    method.samples = parse_flag("samples", *request.samples, [](std::string_view text) {
+      return static_cast<int>(parse_integer(text, 1, kMaxSamples));
+    });
+  }
+  if (request.verify) {
+    constexpr std::array<std::string_view, 2> kChoices{"auto", "full"};
+    method.verify_full = parse_flag("verify", *request.verify, [&](std::string_view text) {
+      return kChoices.at(parse_choice(text, kChoices)) == "full";
+    });
+  }
+  if (request.peak) {
+    method.peak_gflops = parse_flag("peak", *request.peak, [](std::string_view text) {
+      const double peak = parse_real(text);
+      if (peak < 1e-3) throw BadInput("write the peak in GFLOPS, such as 66908");
+      return peak;
+    });
+  }
+  return method;
+}
+
+}  // namespace gemmflops

@@ -1,0 +1,33 @@
+#include "plan/request.hpp"
+
+namespace gemmflops {
+
+Request Request::overridden_by(const Request& above) const {
+  Request merged = *this;
+  // What is given above also displaces the flags that it can't be combined with.
+  if (!above.shape.empty() || !above.shapes.empty()) {
+    merged.m = merged.n = merged.k = merged.shape = merged.shapes = {};
+    merged.resizes_shapes = above.resizes_shapes;
+  } else if (!above.m.empty() || !above.n.empty() || !above.k.empty()) {
+    merged.resizes_shapes = true;
+  }
+  if (above.once.value_or(false) || above.samples || above.sustain) {
+    merged.once.reset();
+    merged.samples = merged.sustain = std::nullopt;
+  }
+  if (above.format || above.json) {
+    merged.format.reset();
+    merged.json.reset();
+  }
+  const Request unset;
+  for (const Flag& flag : kFlags) {
+    std::visit(
+        [&](auto member) {
+          if (above.*member != unset.*member) merged.*member = above.*member;
+        },
+        flag.member);
+  }
+  return merged;
+}
+
+}  // namespace gemmflops

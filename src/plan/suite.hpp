@@ -1,0 +1,30 @@
+#pragma once
+
+#include <filesystem>
+
+#include "plan/request.hpp"
+
+namespace gemmflops {
+
+/// Flags in a JSON file. A run without `--config` is a suite with nothing in it.
+struct Suite {
+  /// As `--config` gave it.
+  std::string name;
+  std::optional<std::string> description;
+  Request common;
+  /// Each has only what it gives itself.
+  std::vector<Request> cases;
+};
+
+// These throw BadInput with the place and the cause.
+
+/// A file or, if there is none of that name, a shipped suite.
+Suite load_suite(const std::string& name);
+
+/// Shape files are looked for in `folder`.
+Suite parse_suite(std::string_view text, const std::filesystem::path& folder);
+
+/// "cliffs, dtypes, ..."
+std::string shipped_suite_names();
+
+}  // namespace gemmflops

@@ -1,0 +1,93 @@
+#include "plan/values.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+#include "core/errors.hpp"
+#include "core/text.hpp"
+
+namespace gemmflops {
+
+std::size_t parse_choice(std::string_view text, std::span<const std::string_view> choices) {
+  auto found = std::ranges::find(choices, trim(text));
+  if (found == choices.end()) found = std::ranges::find(choices, lower_case(trim(text)));
+  if (found == choices.end()) {
+    throw BadInput(fmt::format("'{}' is unknown; choose from {}", text, fmt::join(choices, ", ")));
+  }
+  return static_cast<std::size_t>(found - choices.begin());
+}
+
+Dtype parse_dtype(std::string_view text) {
+  const std::string spelling = lower_case(trim(text));
+  std::vector<std::string_view> names;
+  for (const DtypeInfo& info : kDtypes) {
+    if (!spelling.empty() && std::ranges::count(info.aliases, spelling) > 0) return info.dtype;
+    names.push_back(info.name);
+  }
+  return kDtypes.at(parse_choice(text, names)).dtype;
+}
+
+Layout parse_layout(std::string_view text) { return layout_at(parse_choice(text, kLayoutNames)); }
+
+Fill parse_fill(std::string_view text) { return static_cast<Fill>(parse_choice(text, kFillNames)); }
+
+Cache parse_cache(std::string_view text) {
+  return static_cast<Cache>(parse_choice(text, kCacheNames));
+}
+
+std::uint32_t parse_seed(std::string_view text) {
+  return static_cast<std::uint32_t>(
+      parse_integer(text, 0, std::numeric_limits<std::uint32_t>::max()));
+}
+
+std::optional<std::string> parse_label(std::string_view text) {
+  // Every row of every case gets a copy.
+  constexpr std::size_t kMostBytes = 1000;
+  if (text.size() > kMostBytes)
+    throw BadInput(fmt::format("a label has at most {} bytes", kMostBytes));
+  if (!is_utf8(text)) throw BadInput("the text is not UTF-8, which result files are; convert it");
+  return text.empty() ? std::nullopt : std::optional<std::string>(text);
+}
+
+double parse_percent(std::string_view text) {
+  text = trim(text);
+  const auto value =
+      to_number<double>(trim(text.substr(0, text.size() - (text.ends_with('%') ? 1 : 0))));
+  if (!value || *value < 0 || *value > 100)
+    throw BadInput("write a percentage from 0 to 100, such as 3 or 3%");
+  return *value;
+}
+
+double parse_real(std::string_view text) {
+  const std::optional<double> value = to_number<double>(trim(text));
+  if (!value) throw BadInput("not a finite number; write one such as 2, -0.5 or 1e-3");
+  return *value;
+}
+
+std::int64_t parse_integer(std::string_view text, std::int64_t least, std::int64_t most) {
+  const std::optional<std::int64_t> value = to_number<std::int64_t>(trim(text));
+  if (!value || *value < least || *value > most) {
+    throw BadInput(fmt::format("write a whole number from {} to {}", least, most));
+  }
+  return *value;
+}
+
+double parse_seconds(std::string_view text) {
+  constexpr std::array<std::pair<std::string_view, double>, 6> kUnits{
+      {{"ms", 1e-3}, {"s", 1}, {"min", 60}, {"m", 60}, {"h", 3600}, {"", 1}}};
+  const std::string spelling = lower_case(trim(text));
+  const auto& [unit, seconds] = *std::ranges::find_if(
+      kUnits, [&](const auto& entry) { return spelling.ends_with(entry.first); });
+  const std::optional<double> count =
+      to_number<double>(trim(std::string_view(spelling).substr(0, spelling.size() - unit.size())));
+  if (!count || *count <= 0 || !std::isfinite(*count * seconds)) {
+    throw BadInput("write a time above zero, such as 500ms, 10s or 5m");
+  }
+  return *count * seconds;
+}
+
+}  // namespace gemmflops
