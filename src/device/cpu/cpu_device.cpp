@@ -1,0 +1,185 @@
+#include "device/cpu/cpu_device.hpp"
+
+#include <fmt/format.h>
+#include <omp.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cstring>
+#include <set>
+
+#include "core/errors.hpp"
+#include "core/stopwatch.hpp"
+#include "device/cpu/blas_library.hpp"
+#include "device/cpu/cpu_reference.hpp"
+#include "device/cpu/loops.hpp"
+#include "device/cpu/system.hpp"
+
+namespace gemmflops {
+namespace {
+
+/// Kept free for BLAS's buffers, stacks and page tables.
+constexpr Index kReserveBytes = Index{256} << 20;
+
+/// Assumed, so that a system that reports none still gets a cold cache.
+constexpr Index kLeastCacheBytes = Index{8} << 20;
+
+/// Drops the lines from every core's caches. It uses one thread, because OpenMP's threads spin
+/// after a region and would slow a BLAS that has threads of its own.
+void evict(const void* first, double bytes) {
+  constexpr Index kLineBytes = 64;
+  for (Index offset = 0; offset < static_cast<Index>(bytes); offset += kLineBytes) {
+    const char* line = static_cast<const char*>(first) + offset;
+#ifdef __aarch64__
+    asm volatile("dc civac, %0" : : "r"(line) : "memory");
+#else
+    __builtin_ia32_clflush(line);
+#endif
+  }
+  std::atomic_thread_fence(std::memory_order_seq_cst);
+}
+
+class CpuBatch : public Batch {
+ public:
+  CpuBatch(const Problem& problem, Launch launch, std::vector<Operands> operands)
+      : problem_(problem), launch_(std::move(launch)), operands_(std::move(operands)) {}
+
+  Timing run(bool cold) override {
+    if (cold) evict_inputs();
+    const Stopwatch stopwatch;
+    for (const Operands& operands : operands_) launch_(operands, nullptr);
+    return {stopwatch.seconds(), std::nullopt};
+  }
+
+ private:
+  void evict_inputs() const {
+    std::set<const void*> evicted;
+    for (const Operands& operands : operands_) {
+      if (!evicted.insert(operands.a).second) continue;
+      evict(operands.a, problem_.a_bytes());
+      evict(operands.b, problem_.b_bytes());
+      evict(operands.c0, problem_.c0_bytes());
+    }
+  }
+
+  Problem problem_;
+  Launch launch_;
+  std::vector<Operands> operands_;
+};
+
+}  // namespace
+
+CpuDevice::CpuDevice() {
+  // OpenMP has already counted the affinity mask and OMP_NUM_THREADS.
+  const int allowed = std::min(omp_get_max_threads(), omp_get_thread_limit());
+  info_.processors = std::min(allowed, cpu_quota().value_or(allowed));
+  omp_set_num_threads(info_.processors);
+  set_blas_threads(info_.processors);
+  info_.id = "cpu";
+  info_.name = cpu_name();
+  info_.cache_bytes = std::max(reported_cache_bytes().value_or(0), kLeastCacheBytes);
+  info_.blas = describe_blas();
+}
+
+Peak CpuDevice::peak(Dtype dtype) {
+  Peak peak;
+  if (dtype != Dtype::kFp32 && dtype != Dtype::kFp64) {
+    peak.basis = "the CPU is measured in fp32 and fp64";
+    return peak;
+  }
+  if (!fp32_gflops_) {
+    // Several milliseconds a sample, and the best in a second: one short reading can be off by
+    // half, as clocks ramp and other work comes and goes.
+    constexpr Index kRounds = 1 << 21;
+    const auto loop = bare_batch(
+        *this, [](void*) { spin<float>(Operation::kMultiplyAdd, kRounds); }, 1, Replay::kDirect);
+    fp32_gflops_ = flop_per_round<float>(Operation::kMultiplyAdd) * kRounds * info_.processors /
+                   fastest_run(*loop, 1).seconds / 1e9;
+  }
+  // A vector holds half as many doubles.
+  const double gflops = *fp32_gflops_ / (dtype == Dtype::kFp64 ? 2 : 1);
+  peak.gflops = gflops;
+  peak.source = "measured";
+  peak.basis = fmt::format("{} x {:.2f} GFLOPS a thread (measured, {}-bit multiply-add)",
+                           info_.processors, gflops / info_.processors, vector_bits());
+  return peak;
+}
+
+Ceilings CpuDevice::ceilings() {
+  if (ceilings_) return *ceilings_;
+  constexpr int kLaunches = 100;
+  Ceilings found;
+  const auto empty =
+      bare_batch(*this, [](void*) { start_and_join_threads(); }, kLaunches, Replay::kDirect);
+  found.launch_seconds = fastest_run(*empty, 0.01).seconds / kLaunches;
+  try {
+    const MemoryLoop memory = memory_loop(*this);
+    const auto reading = bare_batch(*this, [&](void*) { memory.read_once(); }, 1, Replay::kDirect);
+    found.gbytes_per_s =
+        static_cast<double>(memory.bytes) / fastest_run(*reading, 0.1).seconds / 1e9;
+  } catch (const OutOfMemory&) {  // NOLINT(bugprone-empty-catch): it stays unknown.
+  }
+  return ceilings_.emplace(found);
+}
+
+Index CpuDevice::free_bytes() {
+  return std::max<Index>(0, available_memory_bytes() - kReserveBytes);
+}
+
+// Mapped, not taken from the heap: a kernel that overruns then can't corrupt the allocator.
+Buffer CpuDevice::allocate(Index bytes) {
+  const auto size = static_cast<std::size_t>(bytes);
+  void* memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (memory == MAP_FAILED) {
+    throw OutOfMemory(fmt::format("the system refused {} bytes; see ulimit -v", bytes));
+  }
+  return {static_cast<std::byte*>(memory), [size](std::byte* first) { munmap(first, size); }};
+}
+
+void CpuDevice::set_bytes(void* first, Index bytes, std::uint8_t value) {
+  std::memset(first, value, static_cast<std::size_t>(bytes));
+}
+
+std::vector<std::uint8_t> CpuDevice::read_bytes(const void* first, Index bytes) {
+  const auto* begin = static_cast<const std::uint8_t*>(first);
+  return {begin, begin + bytes};
+}
+
+bool CpuDevice::fill(const FillJob& job) {
+  return visit_scalar(job.scalar, [&]<class T>(T) {
+    Index changed = 0;
+#pragma omp parallel for collapse(2) reduction(+ : changed)
+    for (Index copy = 0; copy < job.copies; ++copy) {
+      for (Index element = 0; element < job.elements; ++element) {
+        changed += refill_element<T>(job, copy, element) ? 1 : 0;
+      }
+    }
+    return changed > 0;
+  });
+}
+
+std::optional<Index> CpuDevice::find_non_result(const void* first, Scalar scalar, Index count) {
+  const Index index = visit_scalar(scalar, [&]<class T>(T) {
+    const auto* elements = static_cast<const T*>(first);
+    return std::find_if_not(elements, elements + count, is_result<T>) - elements;
+  });
+  return index < count ? std::optional(index) : std::nullopt;
+}
+
+Tally CpuDevice::compare(const Comparison& comparison, std::span<const Tile> tiles) {
+  return compare_on_cpu(comparison, tiles);
+}
+
+std::uint64_t CpuDevice::fingerprint(const void* first, Index bytes) {
+  std::uint64_t sum = 0;
+  for (Index word = 0; 8 * word < bytes; ++word) sum += fingerprint_of_word(first, bytes, word);
+  return sum;
+}
+
+std::unique_ptr<Batch> CpuDevice::batch(const Problem& problem, const Launch& launch,
+                                        std::vector<Operands> operands, Replay /*replay*/) {
+  return std::make_unique<CpuBatch>(problem, launch, std::move(operands));
+}
+
+}  // namespace gemmflops

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "device/device.hpp"
+
+namespace gemmflops {
+
+/// All the cores that the process may use.
+class CpuDevice : public Device {
+ public:
+  CpuDevice();
+
+  [[nodiscard]] const DeviceInfo& info() const override { return info_; }
+  Peak peak(Dtype dtype) override;
+  Ceilings ceilings() override;
+  bool usable() override { return true; }
+  /// A pause would only let the cores' clocks and the libraries' threads fall asleep.
+  void rest(double /*seconds*/) override {}
+
+  Index free_bytes() override;
+  Buffer allocate(Index bytes) override;
+  void set_bytes(void* first, Index bytes, std::uint8_t value) override;
+  std::vector<std::uint8_t> read_bytes(const void* first, Index bytes) override;
+
+  bool fill(const FillJob& job) override;
+  std::optional<Index> find_non_result(const void* first, Scalar scalar, Index count) override;
+  Tally compare(const Comparison& comparison, std::span<const Tile> tiles) override;
+  std::uint64_t fingerprint(const void* first, Index bytes) override;
+
+  std::unique_ptr<Batch> batch(const Problem& problem, const Launch& launch,
+                               std::vector<Operands> operands, Replay replay) override;
+
+ private:
+  DeviceInfo info_;
+  std::optional<double> fp32_gflops_;
+  std::optional<Ceilings> ceilings_;
+};
+
+}  // namespace gemmflops

@@ -1,0 +1,182 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <thread>
+
+#include "core/statistics.hpp"
+#include "device/cuda/cuda_batch.hpp"
+#include "device/cuda/cuda_reference.hpp"
+#include "device/cuda/open_cuda.hpp"
+
+namespace gemmflops {
+namespace {
+
+constexpr int kOldestComputeCapability = 75;
+constexpr std::size_t kTilesPerLaunch = 1 << 14;
+
+DeviceInfo select_and_describe(int ordinal) {
+  DeviceInfo gpu = describe_cuda_device(ordinal);
+  if (gpu.compute_capability < kOldestComputeCapability) {
+    throw DeviceError(fmt::format("{} has compute capability {}.{}, and this build needs 7.5",
+                                  gpu.name, gpu.compute_capability / 10,
+                                  gpu.compute_capability % 10));
+  }
+  CHECK_CUDA(cudaSetDevice(ordinal));
+  return gpu;
+}
+
+// A blocking stream: a launch that strays to the default stream then ends a capture, and can't
+// slip out of it unseen.
+OwnedStream create_stream() {
+  cudaStream_t stream = nullptr;
+  CHECK_CUDA(cudaStreamCreate(&stream));
+  return OwnedStream(stream);
+}
+
+class CudaDevice final : public Device {
+ public:
+  explicit CudaDevice(int ordinal)
+      : info_(select_and_describe(ordinal)),
+        nvml_(info_.pci),
+        stream_(create_stream()),
+        word_(allocate(sizeof(DeviceWord))),
+        tiles_(allocate_mapped<Tile>(kTilesPerLaunch)),
+        tallies_(allocate_mapped<Tally>(kTilesPerLaunch)),
+        timer_(*this, stream_.get()) {}
+
+  [[nodiscard]] const DeviceInfo& info() const override { return info_; }
+  Peak peak(Dtype dtype) override { return gpu_peak(info_, dtype); }
+  Sensors read_sensors() override { return nvml_.sensors(); }
+
+  Ceilings ceilings() override {
+    constexpr int kLaunches = 500;
+    if (!launch_seconds_) {
+      const auto empty = bare_batch(*this, queue_empty_kernel, kLaunches, Replay::kRecorded);
+      launch_seconds_ = fastest_run(*empty, 0.003).seconds / kLaunches;
+    }
+    return {info_.gbytes_per_s, launch_seconds_};
+  }
+
+  bool usable() override { return cudaDeviceSynchronize() == cudaSuccess; }
+
+  // A GPU that rests as long as it has worked stays cool enough for its speed to repeat.
+  void rest(double seconds) override {
+    std::this_thread::sleep_for(std::chrono::duration<double>(seconds));
+  }
+
+  Index free_bytes() override {
+    std::size_t free = 0;
+    std::size_t total = 0;
+    CHECK_CUDA(cudaMemGetInfo(&free, &total));
+    return static_cast<Index>(free);
+  }
+
+  Buffer allocate(Index bytes) override {
+    void* memory = nullptr;
+    const cudaError_t status = cudaMalloc(&memory, static_cast<std::size_t>(bytes));
+    if (status == cudaErrorMemoryAllocation) {
+      static_cast<void>(cudaGetLastError());
+      throw OutOfMemory("one buffer " + memory_shortfall(static_cast<double>(bytes), free_bytes()));
+    }
+    check_cuda(status, "cudaMalloc");
+    return {static_cast<std::byte*>(memory), Release<cudaFree>{}};
+  }
+
+  void set_bytes(void* first, Index bytes, std::uint8_t value) override {
+    CHECK_CUDA(cudaMemsetAsync(first, value, static_cast<std::size_t>(bytes), stream_.get()));
+  }
+
+  std::vector<std::uint8_t> read_bytes(const void* first, Index bytes) override {
+    std::vector<std::uint8_t> copy(static_cast<std::size_t>(bytes));
+    CHECK_CUDA(cudaMemcpy(copy.data(), first, copy.size(), cudaMemcpyDeviceToHost));
+    return copy;
+  }
+
+  bool fill(const FillJob& job) override {
+    set_bytes(word(), sizeof(DeviceWord), 0);
+    queue_fill(job, word(), stream_.get());
+    return read_word() != 0;
+  }
+
+  std::optional<Index> find_non_result(const void* first, Scalar scalar, Index count) override {
+    set_bytes(word(), sizeof(DeviceWord), 0xff);
+    queue_find_non_result(first, scalar, count, word(), stream_.get());
+    const auto index = static_cast<Index>(read_word());
+    return index < 0 ? std::nullopt : std::optional(index);
+  }
+
+  Tally compare(const Comparison& comparison, std::span<const Tile> tiles) override {
+    Tally total{};
+    while (!tiles.empty()) {
+      const std::span<const Tile> part = tiles.first(std::min(tiles.size(), kTilesPerLaunch));
+      std::ranges::copy(part, tiles_.get());
+      queue_compare(comparison, tiles_.get(), static_cast<unsigned>(part.size()), tallies_.get(),
+                    stream_.get());
+      CHECK_CUDA(cudaStreamSynchronize(stream_.get()));
+      for (const Tally& tally : std::span(tallies_.get(), part.size())) total.merge(tally);
+      tiles = tiles.subspan(part.size());
+    }
+    return total;
+  }
+
+  std::uint64_t fingerprint(const void* first, Index bytes) override {
+    set_bytes(word(), sizeof(DeviceWord), 0);
+    queue_fingerprint(first, bytes, word(), stream_.get());
+    return read_word();
+  }
+
+  // One pinned buffer serves for all the pieces, so that the host needs no room for the matrices.
+  std::optional<double> time_transfers(const Problem& problem, const Operands& operands) override {
+    const auto piece = static_cast<std::size_t>(std::min(problem.total_bytes(), 256.0 * (1 << 20)));
+    const Mapped<std::byte> host = allocate_mapped<std::byte>(piece);
+    const auto copy = [&](const void* matrix, double bytes, cudaMemcpyKind direction) {
+      const auto size = static_cast<std::size_t>(bytes);
+      const bool inwards = direction == cudaMemcpyHostToDevice;
+      for (std::size_t done = 0; done < size; done += piece) {
+        std::byte* place = static_cast<std::byte*>(const_cast<void*>(matrix)) + done;
+        CHECK_CUDA(cudaMemcpyAsync(inwards ? place : host.get(), inwards ? host.get() : place,
+                                   std::min(piece, size - done), direction, stream_.get()));
+      }
+    };
+    const auto copy_all = [&] {
+      copy(operands.a, problem.a_bytes(), cudaMemcpyHostToDevice);
+      copy(operands.b, problem.b_bytes(), cudaMemcpyHostToDevice);
+      copy(operands.c0, problem.c0_bytes(), cudaMemcpyHostToDevice);
+      copy(operands.c, problem.c_bytes(), cudaMemcpyDeviceToHost);
+    };
+    std::vector<double> times(5);
+    for (double& seconds : times) seconds = timer_.time_direct(copy_all).seconds;
+    return median(times);
+  }
+
+  std::unique_ptr<Batch> batch(const Problem& /*problem*/, const Launch& launch,
+                               std::vector<Operands> operands, Replay replay) override {
+    return std::make_unique<CudaBatch>(timer_, stream_.get(), launch, std::move(operands), replay);
+  }
+
+ private:
+  [[nodiscard]] DeviceWord* word() const { return reinterpret_cast<DeviceWord*>(word_.get()); }
+
+  [[nodiscard]] DeviceWord read_word() const {
+    DeviceWord value = 0;
+    CHECK_CUDA(cudaMemcpy(&value, word(), sizeof value, cudaMemcpyDeviceToHost));
+    return value;
+  }
+
+  DeviceInfo info_;
+  NvmlCard nvml_;
+  OwnedStream stream_;
+  Buffer word_;
+  Mapped<Tile> tiles_;
+  Mapped<Tally> tallies_;
+  CudaTimer timer_;
+  std::optional<double> launch_seconds_;
+};
+
+}  // namespace
+
+std::unique_ptr<Device> open_cuda_device(int ordinal) {
+  return std::make_unique<CudaDevice>(ordinal);
+}
+
+}  // namespace gemmflops

@@ -1,0 +1,82 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <array>
+#include <cstdlib>
+
+#include "device/cuda/cublas_library.hpp"
+#include "device/cuda/open_cuda.hpp"
+#include "device/cuda/runtime.hpp"
+
+namespace gemmflops {
+namespace {
+
+std::string uuid_in_words(const cudaUUID_t& uuid) {
+  const auto hex = [&](std::size_t first, std::size_t count) {
+    return fmt::join(std::span(reinterpret_cast<const unsigned char*>(uuid.bytes) + first, count),
+                     "");
+  };
+  return fmt::format("GPU-{:02x}-{:02x}-{:02x}-{:02x}-{:02x}", hex(0, 4), hex(4, 2), hex(6, 2),
+                     hex(8, 2), hex(10, 6));
+}
+
+std::optional<std::string> cublas_version() {
+  try {
+    const std::size_t version = CUBLAS(cublasLtGetVersion)();
+    return fmt::format("cuBLASLt {}.{}.{}", version / 10000, version / 100 % 100, version % 100);
+  } catch (const Unsupported&) {
+    return std::nullopt;
+  }
+}
+
+void require_ordinal(int ordinal) {
+  const int count = count_cuda_devices();
+  if (ordinal < count) return;
+  const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
+  throw DeviceError(
+      fmt::format("the driver finds {}{}",
+                  count == 0 ? "no card" : fmt::format("{} card(s), numbered from 0", count),
+                  visible == nullptr ? "" : fmt::format(" with CUDA_VISIBLE_DEVICES={}", visible)));
+}
+
+}  // namespace
+
+DeviceInfo describe_cuda_device(int ordinal) {
+  require_ordinal(ordinal);
+  cudaDeviceProp properties{};
+  CHECK_CUDA(cudaGetDeviceProperties(&properties, ordinal));
+  DeviceInfo gpu;
+  gpu.kind = DeviceKind::kGpu;
+  gpu.id = std::to_string(ordinal);
+  gpu.name = properties.name;
+  gpu.compute_capability = 10 * properties.major + properties.minor;
+  gpu.processors = properties.multiProcessorCount;
+  gpu.cache_bytes = properties.l2CacheSize;
+  gpu.uuid = uuid_in_words(properties.uuid);
+  if (const auto kilohertz = cuda_attribute(cudaDevAttrClockRate, ordinal); kilohertz > 0) {
+    gpu.max_clock_mhz = kilohertz.value_or(0) / 1e3;
+  }
+  // Two transfers a clock.
+  const double bandwidth = 2e-6 * cuda_attribute(cudaDevAttrMemoryClockRate, ordinal).value_or(0) *
+                           properties.memoryBusWidth / 8;
+  if (bandwidth > 0) gpu.gbytes_per_s = bandwidth;
+  std::array<char, 32> pci{};
+  if (cudaDeviceGetPCIBusId(pci.data(), pci.size(), ordinal) == cudaSuccess) gpu.pci = pci.data();
+  static_cast<void>(cudaGetLastError());  // Some platforms have no address.
+
+  int runtime = 0;
+  CHECK_CUDA(cudaRuntimeGetVersion(&runtime));
+  gpu.cuda = fmt::format("{}.{}", runtime / 1000, runtime % 1000 / 10);
+  gpu.blas = cublas_version();
+  add_nvml_readings(gpu);
+  return gpu;
+}
+
+int count_cuda_devices() {
+  int count = 0;
+  const cudaError_t status = cudaGetDeviceCount(&count);
+  if (status != cudaErrorNoDevice) check_cuda(status, "cudaGetDeviceCount");
+  return count;
+}
+
+}  // namespace gemmflops

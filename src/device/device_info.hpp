@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "core/problem.hpp"
+
+namespace gemmflops {
+
+enum class DeviceKind : std::uint8_t { kCpu, kGpu };
+
+struct DeviceInfo {
+  DeviceKind kind = DeviceKind::kCpu;
+  /// As `--device` spells it.
+  std::string id;
+  std::string name;
+  /// SMs, or the CPU threads in use.
+  int processors = 0;
+  /// 10 × major + minor: 90 for Hopper, 0 for a CPU.
+  int compute_capability = 0;
+  std::optional<double> max_clock_mhz;
+  /// From the memory's clock and bus.
+  std::optional<double> gbytes_per_s;
+  /// The last-level cache.
+  Index cache_bytes = 0;
+  std::optional<std::string> uuid;
+  std::optional<std::string> pci;
+  std::optional<std::string> driver;
+  std::optional<std::string> cuda;
+  std::optional<std::string> blas;
+  std::optional<double> power_limit_w;
+};
+
+}  // namespace gemmflops

@@ -1,0 +1,125 @@
+// Element types for filling and checking, on the host and the device alike. They are written out
+// here so that the check shares no conversion code with the kernels it checks.
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <limits>
+#include <type_traits>
+
+#include "core/problem.hpp"
+
+namespace gemmflops {
+
+template <class To, class From>
+GEMMFLOPS_HOST_DEVICE To copy_bits(From from) {
+  static_assert(sizeof(To) == sizeof(From));
+  To to;
+  memcpy(static_cast<void*>(&to), static_cast<const void*>(&from), sizeof to);
+  return to;
+}
+
+/// A float narrower than fp32, in the top bits of `Bits`. Every magnitude from `kFirstSpecial` up
+/// reads as NaN: to the check, an infinity is no better.
+template <class Bits, int kExponentBits, int kFractionBits, std::uint32_t kFirstSpecial>
+class NarrowFloat {
+ public:
+  NarrowFloat() = default;
+
+  /// Rounds to nearest, ties to even.
+  GEMMFLOPS_HOST_DEVICE explicit NarrowFloat(double value) {
+    const auto wide = copy_bits<std::uint32_t>(static_cast<float>(value / rebias()));
+    const std::uint32_t exact = wide & 0x7fffffffU;
+    const std::uint32_t half = (1U << (kDropped - 1)) - 1 + ((exact >> kDropped) & 1U);
+    const std::uint32_t rounded = (exact + half) >> kDropped;
+    const std::uint32_t magnitude = rounded < kFirstSpecial ? rounded : kFirstSpecial;
+    bits_ = static_cast<Bits>(((wide >> 31) << kSignBit) | (magnitude << kPadding));
+  }
+
+  GEMMFLOPS_HOST_DEVICE explicit operator double() const {
+    const std::uint32_t bits = bits_;
+    const std::uint32_t magnitude = (bits & ((1U << kSignBit) - 1)) >> kPadding;
+    if (magnitude >= kFirstSpecial) return copy_bits<float>(0x7fc00000U);
+    return copy_bits<float>(((bits >> kSignBit) << 31) | (magnitude << kDropped)) * rebias();
+  }
+
+ private:
+  static constexpr int kSignBit = 8 * sizeof(Bits) - 1;
+  static constexpr int kPadding = kSignBit - kExponentBits - kFractionBits;
+  static constexpr int kDropped = 23 - kFractionBits;
+
+  /// 2^(fp32's exponent bias − ours). Scaled by it, our subnormals line up with fp32's.
+  GEMMFLOPS_HOST_DEVICE static double rebias() {
+    return copy_bits<double>(std::uint64_t{1023 + 128 - (1 << (kExponentBits - 1))} << 52);
+  }
+
+  Bits bits_;
+};
+
+using Tf32 = NarrowFloat<std::uint32_t, 8, 10, 0x3fc00>;
+using F16 = NarrowFloat<std::uint16_t, 5, 10, 0x7c00>;
+using Bf16 = NarrowFloat<std::uint16_t, 8, 7, 0x7f80>;
+using E4m3 = NarrowFloat<std::uint8_t, 4, 3, 0x7f>;
+
+/// Calls `visit` with a value of the type that stores `scalar`.
+template <class Visit>
+decltype(auto) visit_scalar(Scalar scalar, const Visit& visit) {
+  switch (scalar) {
+    case Scalar::kF64:
+      return visit(double{});
+    case Scalar::kF32:
+      return visit(float{});
+    case Scalar::kTf32:
+      return visit(Tf32{});
+    case Scalar::kF16:
+      return visit(F16{});
+    case Scalar::kBf16:
+      return visit(Bf16{});
+    case Scalar::kE4m3:
+      return visit(E4m3{});
+    case Scalar::kI8:
+      return visit(std::int8_t{});
+    case Scalar::kI32:
+      break;
+  }
+  return visit(std::int32_t{});
+}
+
+/// Calls `visit` with a value of the dtype's input type and one of its output type.
+template <class Visit>
+decltype(auto) visit_dtype(Dtype dtype, const Visit& visit) {
+  switch (dtype) {
+    case Dtype::kFp64:
+      return visit(double{}, double{});
+    case Dtype::kFp32:
+    case Dtype::kTf32:
+      return visit(float{}, float{});
+    case Dtype::kFp16:
+      return visit(F16{}, F16{});
+    case Dtype::kBf16:
+      return visit(Bf16{}, Bf16{});
+    case Dtype::kFp8:
+    case Dtype::kFp8Fast:
+      return visit(E4m3{}, Bf16{});
+    case Dtype::kInt8:
+      break;
+  }
+  return visit(std::int8_t{}, std::int32_t{});
+}
+
+/// C is filled with this byte before a checked launch. It makes a NaN of every float type, and of
+/// int32 a value that no accepted case can reach.
+constexpr std::uint8_t poison_byte(Scalar output) { return output == Scalar::kI32 ? 0x80 : 0xff; }
+
+/// False for NaN, infinity and int32's poison.
+template <class T>
+GEMMFLOPS_HOST_DEVICE bool is_result(T element) {
+  if constexpr (std::is_same_v<T, std::int32_t>) {
+    return static_cast<std::uint32_t>(element) != 0x80808080U;
+  } else {
+    const auto bits = copy_bits<std::uint64_t>(static_cast<double>(element));
+    return ((bits >> 52) & 0x7ffU) != 0x7ffU;
+  }
+}
+
+}  // namespace gemmflops

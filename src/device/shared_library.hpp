@@ -1,0 +1,36 @@
+#pragma once
+
+#include <dlfcn.h>
+
+#include <memory>
+
+namespace gemmflops {
+
+/// A library loaded at run time, so that the program starts without it.
+class SharedLibrary {
+ public:
+  explicit SharedLibrary(const char* name) : handle_(dlopen(name, RTLD_NOW | RTLD_LOCAL)) {}
+
+  [[nodiscard]] bool loaded() const { return handle_ != nullptr; }
+
+  /// Null if it is missing.
+  [[nodiscard]] void* symbol(const char* name) const {
+    return loaded() ? dlsym(handle_.get(), name) : nullptr;
+  }
+
+  /// Calls a C function that returns 0 for success. False also if it is missing.
+  template <class... Arguments>
+  bool succeeds(const char* function, Arguments... arguments) const {
+    void* address = symbol(function);
+    return address != nullptr &&
+           reinterpret_cast<int (*)(Arguments...)>(address)(arguments...) == 0;
+  }
+
+ private:
+  struct Close {
+    void operator()(void* handle) const { dlclose(handle); }
+  };
+  std::unique_ptr<void, Close> handle_;
+};
+
+}  // namespace gemmflops
