@@ -1,0 +1,26 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "kernels/kernel.hpp"
+
+namespace gemmflops {
+
+/// Every kernel, in the order of a report. A build without CUDA still knows the GPU kernels' names.
+std::vector<Kernel> built_in_kernels();
+
+/// Null if this kind of device has no kernel of that name.
+const Kernel* find_kernel(std::span<const Kernel> kernels, std::string_view name,
+                          DeviceKind device);
+
+/// What runs when `--kernel` is not given.
+std::vector<std::string> default_kernels(DeviceKind device);
+
+/// The same with `--sustain`, where each kernel takes the whole time.
+std::vector<std::string> sustained_kernels(DeviceKind device);
+
+/// What `speedup` is against when `--baseline` is not given: the first of these that ran.
+std::vector<std::string> default_baselines();
+
+}  // namespace gemmflops
