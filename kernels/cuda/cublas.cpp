@@ -1,0 +1,253 @@
+// cuBLASLt. It is column-major, so it is asked for Cᵀ = Bᵀ·Aᵀ, which has the same bytes as our
+// row-major C: its first operand is our B, and our layout nt is its TN.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <variant>
+
+#include "device/cuda/cublas_library.hpp"
+#include "device/cuda/runtime.hpp"
+#include "kernels/cuda/gpu_kernels.hpp"
+
+namespace gemmflops::gpu {
+namespace {
+
+/// Twice what NVIDIA recommends for Hopper, so that no algorithm is ruled out for want of it.
+constexpr std::size_t kWorkspaceBytes = std::size_t{64} << 20;
+constexpr int kMostCandidates = 32;
+
+void check_cublas(cublasStatus_t status, const std::string& call) {
+  if (status == CUBLAS_STATUS_SUCCESS) return;
+  const std::string message =
+      fmt::format("{} from {}", CUBLAS(cublasLtGetStatusName)(status), call);
+  if (status == CUBLAS_STATUS_ALLOC_FAILED) throw OutOfMemory(message);
+  if (status == CUBLAS_STATUS_NOT_SUPPORTED) throw Unsupported(message);
+  throw DeviceError(message);
+}
+
+#define CALL_CUBLAS(function, ...) check_cublas(CUBLAS(function)(__VA_ARGS__), #function)
+
+struct Destroy {
+  void operator()(cublasLtHandle_t handle) const { CUBLAS(cublasLtDestroy)(handle); }
+  void operator()(cublasLtMatmulDesc_t operation) const {
+    CUBLAS(cublasLtMatmulDescDestroy)(operation);
+  }
+  void operator()(cublasLtMatrixLayout_t layout) const {
+    CUBLAS(cublasLtMatrixLayoutDestroy)(layout);
+  }
+  void operator()(cublasLtMatmulPreference_t preference) const {
+    CUBLAS(cublasLtMatmulPreferenceDestroy)(preference);
+  }
+};
+
+template <class Pointer>
+using Destroyed = std::unique_ptr<std::remove_pointer_t<Pointer>, Destroy>;
+
+using Handle = Destroyed<cublasLtHandle_t>;
+using Operation = Destroyed<cublasLtMatmulDesc_t>;
+using MatrixLayout = Destroyed<cublasLtMatrixLayout_t>;
+using Preference = Destroyed<cublasLtMatmulPreference_t>;
+
+template <class Setter, class Object, class Attribute, class Value>
+void set(Setter setter, const Object& object, Attribute attribute, Value value) {
+  check_cublas(setter(object.get(), attribute, &value, sizeof value), "setting an attribute");
+}
+
+cudaDataType cuda_type(Scalar scalar) {
+  constexpr std::array kTypes{CUDA_R_64F,  CUDA_R_32F,     CUDA_R_32F, CUDA_R_16F,
+                              CUDA_R_16BF, CUDA_R_8F_E4M3, CUDA_R_8I,  CUDA_R_32I};
+  return kTypes.at(static_cast<std::size_t>(scalar));
+}
+
+Handle create_handle() {
+  cublasLtHandle_t handle = nullptr;
+  CALL_CUBLAS(cublasLtCreate, &handle);
+  return Handle(handle);
+}
+
+Operation create_operation(const Problem& problem) {
+  cublasComputeType_t compute = CUBLAS_COMPUTE_32F;
+  cudaDataType scale = CUDA_R_32F;
+  if (problem.dtype == Dtype::kTf32) compute = CUBLAS_COMPUTE_32F_FAST_TF32;
+  if (problem.dtype == Dtype::kFp64) compute = CUBLAS_COMPUTE_64F, scale = CUDA_R_64F;
+  if (problem.dtype == Dtype::kInt8) compute = CUBLAS_COMPUTE_32I, scale = CUDA_R_32I;
+  cublasLtMatmulDesc_t created = nullptr;
+  CALL_CUBLAS(cublasLtMatmulDescCreate, &created, compute, scale);
+  Operation operation(created);
+  set(CUBLAS(cublasLtMatmulDescSetAttribute), operation, CUBLASLT_MATMUL_DESC_TRANSA,
+      problem.layout.b_transposed ? CUBLAS_OP_T : CUBLAS_OP_N);
+  set(CUBLAS(cublasLtMatmulDescSetAttribute), operation, CUBLASLT_MATMUL_DESC_TRANSB,
+      problem.layout.a_transposed ? CUBLAS_OP_T : CUBLAS_OP_N);
+  if (problem.dtype == Dtype::kFp8Fast) {
+    set(CUBLAS(cublasLtMatmulDescSetAttribute), operation, CUBLASLT_MATMUL_DESC_FAST_ACCUM,
+        std::int8_t{1});
+  }
+  return operation;
+}
+
+/// A dense matrix of `elements`, in stored rows of `row_length`.
+MatrixLayout create_layout(Scalar scalar, Index row_length, Index elements, Index batch) {
+  cublasLtMatrixLayout_t created = nullptr;
+  CALL_CUBLAS(cublasLtMatrixLayoutCreate, &created, cuda_type(scalar),
+              static_cast<std::uint64_t>(row_length),
+              static_cast<std::uint64_t>(elements / row_length), row_length);
+  MatrixLayout layout(created);
+  if (batch > 1) {
+    set(CUBLAS(cublasLtMatrixLayoutSetAttribute), layout, CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT,
+        static_cast<std::int32_t>(batch));
+    set(CUBLAS(cublasLtMatrixLayoutSetAttribute), layout,
+        CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET, elements);
+  }
+  return layout;
+}
+
+/// alpha or beta, in the type that the operation scales with.
+class Factor {
+ public:
+  Factor(Dtype dtype, double value) : value_(value) {
+    if (dtype == Dtype::kInt8) {
+      value_ = static_cast<std::int32_t>(value);
+    } else if (dtype != Dtype::kFp64) {
+      value_ = static_cast<float>(value);
+    }
+  }
+  [[nodiscard]] const void* pointer() const {
+    return std::visit([](const auto& value) -> const void* { return &value; }, value_);
+  }
+
+ private:
+  std::variant<double, float, std::int32_t> value_;
+};
+
+class Matmul {
+ public:
+  Matmul(const Problem& problem, Device& device)
+      : handle_(create_handle()),
+        operation_(create_operation(problem)),
+        a_(create_layout(describe(problem.dtype).input, problem.lda(), problem.m * problem.k,
+                         problem.batch)),
+        b_(create_layout(describe(problem.dtype).input, problem.ldb(), problem.k * problem.n,
+                         problem.batch)),
+        c_(create_layout(describe(problem.dtype).output, problem.n, problem.m * problem.n,
+                         problem.batch)),
+        alpha_(problem.dtype, problem.alpha),
+        beta_(problem.dtype, problem.beta),
+        workspace_(device.allocate(kWorkspaceBytes)),
+        output_is_narrow_(problem.output_size() < 4) {}
+
+  /// In the order of cuBLASLt's own estimate, fastest first.
+  [[nodiscard]] std::vector<cublasLtMatmulAlgo_t> algorithms(int most) const {
+    cublasLtMatmulPreference_t created = nullptr;
+    CALL_CUBLAS(cublasLtMatmulPreferenceCreate, &created);
+    const Preference preference(created);
+    set(CUBLAS(cublasLtMatmulPreferenceSetAttribute), preference,
+        CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, kWorkspaceBytes);
+    // Left alone, it may add split-K partial sums in the narrower output type.
+    if (output_is_narrow_) {
+      set(CUBLAS(cublasLtMatmulPreferenceSetAttribute), preference,
+          CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK, CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE);
+    }
+
+    std::vector<cublasLtMatmulHeuristicResult_t> results(static_cast<std::size_t>(most));
+    int count = 0;
+    const cublasStatus_t status = CUBLAS(cublasLtMatmulAlgoGetHeuristic)(
+        handle_.get(), operation_.get(), b_.get(), a_.get(), c_.get(), c_.get(), preference.get(),
+        most, results.data(), &count);
+    if (status == CUBLAS_STATUS_NOT_SUPPORTED) return {};
+    check_cublas(status, "cublasLtMatmulAlgoGetHeuristic");
+    std::vector<cublasLtMatmulAlgo_t> usable;
+    for (const auto& result : std::span(results).first(static_cast<std::size_t>(count))) {
+      if (result.state == CUBLAS_STATUS_SUCCESS) usable.push_back(result.algo);
+    }
+    return usable;
+  }
+
+  void launch(const cublasLtMatmulAlgo_t& algorithm, const Operands& operands, void* stream) const {
+    CALL_CUBLAS(cublasLtMatmul, handle_.get(), operation_.get(), alpha_.pointer(), operands.b,
+                b_.get(), operands.a, a_.get(), beta_.pointer(),
+                operands.c0 == nullptr ? operands.c : operands.c0, c_.get(), operands.c, c_.get(),
+                &algorithm, workspace_.get(), kWorkspaceBytes, static_cast<cudaStream_t>(stream));
+  }
+
+ private:
+  Handle handle_;
+  Operation operation_;
+  MatrixLayout a_;
+  MatrixLayout b_;
+  MatrixLayout c_;
+  Factor alpha_;
+  Factor beta_;
+  Buffer workspace_;
+  bool output_is_narrow_;
+};
+
+std::string describe_algorithm(const cublasLtMatmulAlgo_t& algorithm) {
+  const auto setting = [&](cublasLtMatmulAlgoConfigAttributes_t attribute) {
+    std::int32_t value = 0;
+    std::size_t written = 0;
+    CALL_CUBLAS(cublasLtMatmulAlgoConfigGetAttribute, &algorithm, attribute, &value, sizeof value,
+                &written);
+    return value;
+  };
+  return fmt::format("algo {} tile-id {} split-k {}", setting(CUBLASLT_ALGO_CONFIG_ID),
+                     setting(CUBLASLT_ALGO_CONFIG_TILE_ID),
+                     setting(CUBLASLT_ALGO_CONFIG_SPLITK_NUM));
+}
+
+std::vector<Launcher> prepare_candidates(const Problem& problem, Device& device, int most) {
+  const auto matmul = std::make_shared<const Matmul>(problem, device);
+  const std::vector<cublasLtMatmulAlgo_t> algorithms = matmul->algorithms(most);
+  if (algorithms.empty()) {
+    throw Unsupported(problem.dtype == Dtype::kInt8
+                          ? "cuBLASLt has no algorithm for this case; in int8 it wants layout nt, "
+                            "and n and k that are multiples of 4"
+                          : "cuBLASLt has no algorithm for this case on this card");
+  }
+  std::vector<Launcher> launchers;
+  for (const cublasLtMatmulAlgo_t& algorithm : algorithms) {
+    std::string variant = describe_algorithm(algorithm);
+    if (most > 1) {
+      variant += fmt::format(" (candidate {} of {})", launchers.size() + 1, algorithms.size());
+    }
+    launchers.push_back({variant, [matmul, algorithm](const Operands& operands, void* stream) {
+                           matmul->launch(algorithm, operands, stream);
+                         }});
+  }
+  return launchers;
+}
+
+Refusal fp8_refusal(const Problem& problem, const DeviceInfo& gpu) {
+  if (gpu.compute_capability < 89) return "cuBLASLt's fp8 needs compute capability 8.9 or later";
+  const bool any_layout = gpu.compute_capability / 10 == 10 || gpu.compute_capability / 10 == 11;
+  if (!any_layout && problem.layout != Layout{false, true}) {
+    return "cuBLASLt takes fp8 in layout nt only";
+  }
+  if (problem.lda() % 16 != 0 || problem.ldb() % 16 != 0 || problem.n % 8 != 0) {
+    return "cuBLASLt's fp8 needs rows of whole 16 bytes: in nt, k a multiple of 16 and n of 8";
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Refusal cublas_refusal(const Problem& problem, const DeviceInfo& gpu) {
+  if (describe(problem.dtype).input == Scalar::kE4m3) return fp8_refusal(problem, gpu);
+  if (problem.dtype == Dtype::kTf32 && gpu.compute_capability < 80) {
+    return "cuBLASLt's tf32 needs compute capability 8.0 or later";
+  }
+  if (problem.dtype == Dtype::kInt8 &&
+      (problem.alpha != 1 || (problem.beta != 0 && problem.beta != 1))) {
+    return "cuBLASLt's int8 takes only 0 or 1 for alpha and beta";
+  }
+  return std::nullopt;
+}
+
+std::vector<Launcher> prepare_cublas(const Problem& problem, Device& device) {
+  return prepare_candidates(problem, device, 1);
+}
+
+std::vector<Launcher> prepare_cublas_best(const Problem& problem, Device& device) {
+  return prepare_candidates(problem, device, kMostCandidates);
+}
+
+}  // namespace gemmflops::gpu

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include "device/cuda/runtime.hpp"
+#include "device/device_info.hpp"
+
+namespace gemmflops::gpu {
+
+struct LaunchShape {
+  unsigned blocks = 1;
+  unsigned threads = 1;
+  unsigned shared_bytes = 0;
+  /// Lets the kernel set itself up while the one before it ends. It must then call
+  /// ptx::wait_for_previous_kernel, so its work still starts in stream order.
+  bool overlap = false;
+  /// 0 for no clusters.
+  unsigned cluster_blocks = 0;
+};
+
+inline bool can_overlap(const DeviceInfo& gpu) { return gpu.compute_capability >= 90; }
+
+/// Call while preparing. On a newer card this compiles the kernel, which is no part of a launch.
+template <class Kernel>
+void load_kernel(Kernel kernel, unsigned shared_bytes = 0) {
+  CHECK_CUDA(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                  static_cast<int>(shared_bytes)));
+}
+
+template <class... Parameters, class... Arguments>
+void launch(void (*kernel)(Parameters...), const LaunchShape& shape, void* stream,
+            const Arguments&... arguments) {
+  cudaLaunchAttribute attributes[2] = {};
+  attributes[0].id = cudaLaunchAttributeProgrammaticStreamSerialization;
+  attributes[0].val.programmaticStreamSerializationAllowed = 1;
+  attributes[1].id = cudaLaunchAttributeClusterDimension;
+  attributes[1].val.clusterDim = {shape.cluster_blocks, 1, 1};
+  const cudaLaunchConfig_t config{dim3(shape.blocks),
+                                  dim3(shape.threads),
+                                  shape.shared_bytes,
+                                  static_cast<cudaStream_t>(stream),
+                                  attributes + (shape.overlap ? 0 : 1),
+                                  (shape.overlap ? 1U : 0U) + (shape.cluster_blocks > 0 ? 1U : 0U)};
+  CHECK_CUDA(cudaLaunchKernelEx(&config, kernel, arguments...));
+}
+
+}  // namespace gemmflops::gpu

@@ -1,0 +1,41 @@
+// One thread computes one element of C. Neighbouring threads take neighbouring columns, so in
+// layout nn a warp reads one value of A and 32 adjacent values of B at each step: coalesced. Every
+// multiply-add still needs two loads, and the cache's speed is the limit.
+#include "kernels/cuda/gpu_kernels.hpp"
+#include "kernels/cuda/matrices.cuh"
+
+namespace gemmflops::gpu {
+namespace {
+
+constexpr int kThreads = 256;
+
+template <class Matrices>
+__global__ void naive_kernel(Problem problem, Matrices matrices) {
+  using Sum = typename Matrices::Sum;
+  const Index index = Index{blockIdx.x} * kThreads + threadIdx.x;
+  const Index column = index % problem.n;
+  const Index row = index / problem.n % problem.m;
+  const Index matrix = index / problem.n / problem.m;
+  if (matrix >= problem.batch) return;
+
+  Sum sum = 0;
+  for (Index depth = 0; depth < problem.k; ++depth) {
+    sum += static_cast<Sum>(matrices.a[problem.a_index(matrix, row, depth)]) *
+           static_cast<Sum>(matrices.b[problem.b_index(matrix, depth, column)]);
+  }
+  matrices.write(index, sum);
+}
+
+}  // namespace
+
+std::vector<Launcher> prepare_naive(const Problem& problem, Device& /*device*/) {
+  const unsigned grid = flat_grid(ceil_div<Index>(problem.batch * problem.m * problem.n, kThreads));
+  return {{"256 threads a block", [=](const Operands& operands, void* stream) {
+             visit_matrices(problem, operands, [&](auto matrices) {
+               naive_kernel<<<grid, kThreads, 0, static_cast<cudaStream_t>(stream)>>>(problem,
+                                                                                      matrices);
+             });
+           }}};
+}
+
+}  // namespace gemmflops::gpu

@@ -1,0 +1,56 @@
+// Hopper's shared-memory barriers and cluster instructions. Addresses are in the shared window.
+#pragma once
+
+#include <cstdint>
+
+namespace gemmflops::gpu::ptx {
+
+__device__ inline void mbarrier_init(std::uint32_t barrier, unsigned arrivals) {
+  asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(barrier), "r"(arrivals) : "memory");
+}
+
+/// Shows initialised barriers to the copy engine and, after a cluster_sync, to the other blocks.
+__device__ inline void fence_mbarrier_init() {
+  asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory");
+}
+
+/// Arrives, and makes the phase wait for this many bytes of copies as well.
+__device__ inline void mbarrier_arrive_expect_tx(std::uint32_t barrier, unsigned bytes) {
+  asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(barrier), "r"(bytes)
+               : "memory");
+}
+
+/// Arrives at the barrier with this address in block `rank` of the cluster.
+__device__ inline void mbarrier_arrive_cluster(std::uint32_t barrier, unsigned rank) {
+  asm volatile(
+      "{ .reg .b32 remote;\n"
+      "mapa.shared::cluster.u32 remote, %0, %1;\n"
+      "mbarrier.arrive.shared::cluster.b64 _, [remote]; }" ::"r"(barrier),
+      "r"(rank)
+      : "memory");
+}
+
+/// Returns once the phase with this parity has ended.
+__device__ inline void mbarrier_wait(std::uint32_t barrier, unsigned parity) {
+  asm volatile(
+      "{ .reg .pred ended;\n"
+      "again: mbarrier.try_wait.parity.shared::cta.b64 ended, [%0], %1;\n"
+      "@!ended bra again; }" ::"r"(barrier),
+      "r"(parity)
+      : "memory");
+}
+
+/// Every thread of the cluster must call it. It orders no memory by itself.
+__device__ inline void cluster_sync() {
+  asm volatile("barrier.cluster.arrive.relaxed;\nbarrier.cluster.wait;" ::: "memory");
+}
+
+/// True in one lane. The whole warp must call it.
+__device__ inline bool elect_one() {
+  unsigned elected = 0;
+  asm volatile("{ .reg .pred chosen; elect.sync _|chosen, 0xffffffff; selp.u32 %0, 1, 0, chosen; }"
+               : "=r"(elected));
+  return elected != 0;
+}
+
+}  // namespace gemmflops::gpu::ptx

@@ -1,0 +1,53 @@
+// Moving data into, out of and within shared memory, by its 32-bit addresses.
+#pragma once
+
+#include <cstdint>
+
+namespace gemmflops::gpu::ptx {
+
+__device__ inline std::uint32_t shared_address(const void* pointer) {
+  return static_cast<std::uint32_t>(__cvta_generic_to_shared(pointer));
+}
+
+/// Copies 16 bytes from global memory, or writes zeros and reads nothing. Needs 8.0.
+__device__ inline void cp_async(std::uint32_t target, const void* source, bool wanted) {
+  asm volatile(
+      "{ .reg .pred zeros; setp.eq.b32 zeros, %2, 0;\n"
+      "cp.async.cg.shared.global [%0], [%1], 16, zeros; }" ::"r"(target),
+      "l"(source), "r"(int{wanted})
+      : "memory");
+}
+
+__device__ inline void cp_async_commit() { asm volatile("cp.async.commit_group;" ::: "memory"); }
+
+/// Covers this thread's copies only, so a barrier must follow.
+template <int kPending>
+__device__ void cp_async_wait() {
+  asm volatile("cp.async.wait_group %0;" ::"n"(kPending) : "memory");
+}
+
+/// Four matrices of 8 rows × 16 bytes. Lane i gives the address of row i % 8 of matrix i / 8.
+template <bool kTransposed>
+__device__ void ldmatrix(std::uint32_t (&words)[4], std::uint32_t row) {
+  if constexpr (kTransposed) {
+    asm volatile("ldmatrix.sync.aligned.x4.m8n8.trans.shared.b16 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3])
+                 : "r"(row)
+                 : "memory");
+  } else {
+    asm volatile("ldmatrix.sync.aligned.x4.m8n8.shared.b16 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3])
+                 : "r"(row)
+                 : "memory");
+  }
+}
+
+/// The reverse of ldmatrix. Needs 9.0.
+__device__ inline void stmatrix(std::uint32_t row, std::uint32_t first, std::uint32_t second,
+                                std::uint32_t third, std::uint32_t fourth) {
+  asm volatile("stmatrix.sync.aligned.x4.m8n8.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(row),
+               "r"(first), "r"(second), "r"(third), "r"(fourth)
+               : "memory");
+}
+
+}  // namespace gemmflops::gpu::ptx

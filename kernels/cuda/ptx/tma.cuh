@@ -1,0 +1,64 @@
+// Hopper's tensor copy engine. One thread issues a copy of a whole box.
+#pragma once
+
+#include <cuda.h>
+
+#include <cstdint>
+
+namespace gemmflops::gpu::ptx {
+
+/// Where a box begins in a batch of matrices.
+struct BoxCorner {
+  int along;
+  int line;
+  int matrix;
+};
+
+__device__ inline void prefetch_tensormap(const CUtensorMap& map) {
+  asm volatile("prefetch.tensormap [%0];" ::"l"(&map) : "memory");
+}
+
+/// What lies outside the matrix arrives as zeros. The barrier counts the whole box.
+__device__ inline void tma_load(std::uint32_t target, const CUtensorMap& map, BoxCorner corner,
+                                std::uint32_t barrier) {
+  asm volatile(
+      "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes"
+      " [%0], [%1, {%2, %3, %4}], [%5];" ::"r"(target),
+      "l"(&map), "r"(corner.along), "r"(corner.line), "r"(corner.matrix), "r"(barrier)
+      : "memory");
+}
+
+/// The same, to the same addresses in each block of the cluster whose bit is set in `ranks`.
+__device__ inline void tma_multicast(std::uint32_t target, const CUtensorMap& map, BoxCorner corner,
+                                     std::uint32_t barrier, std::uint16_t ranks) {
+  asm volatile(
+      "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes"
+      ".multicast::cluster [%0], [%1, {%2, %3, %4}], [%5], %6;" ::"r"(target),
+      "l"(&map), "r"(corner.along), "r"(corner.line), "r"(corner.matrix), "r"(barrier), "h"(ranks)
+      : "memory");
+}
+
+/// What lies outside the matrix is dropped.
+__device__ inline void tma_store(const CUtensorMap& map, BoxCorner corner, std::uint32_t source) {
+  asm volatile(
+      "cp.async.bulk.tensor.3d.global.shared::cta.bulk_group [%0, {%1, %2, %3}], [%4];" ::"l"(&map),
+      "r"(corner.along), "r"(corner.line), "r"(corner.matrix), "r"(source)
+      : "memory");
+}
+
+__device__ inline void tma_store_commit() {
+  asm volatile("cp.async.bulk.commit_group;" ::: "memory");
+}
+
+/// Returns when all but this thread's latest `kPending` groups of stores have read their source.
+template <int kPending>
+__device__ void tma_store_wait_read() {
+  asm volatile("cp.async.bulk.wait_group.read %0;" ::"n"(kPending) : "memory");
+}
+
+/// Each thread calls it between writing shared memory and the barrier before a tma_store of it.
+__device__ inline void fence_proxy_async() {
+  asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+}
+
+}  // namespace gemmflops::gpu::ptx

@@ -1,0 +1,117 @@
+// Hopper's warpgroup matrix instructions. All 128 threads of a warpgroup must call each of these.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include "core/dtype.hpp"
+
+namespace gemmflops::gpu::ptx {
+
+/// Orders earlier register writes before the wgmma instructions that follow.
+__device__ inline void wgmma_fence() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
+
+__device__ inline void wgmma_commit() {
+  asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
+}
+
+template <int kPending>
+__device__ void wgmma_wait() {
+  asm volatile("wgmma.wait_group.sync.aligned %0;" ::"n"(kPending) : "memory");
+}
+
+/// Keeps the compiler from moving uses of the sums across a wgmma_wait.
+template <class Sum, int kCount>
+__device__ void pin_registers(Sum (&sums)[kCount]) {
+#pragma unroll
+  for (int i = 0; i < kCount; ++i) {
+    if constexpr (std::is_same_v<Sum, float>) {
+      asm volatile("" : "+f"(sums[i])::"memory");
+    } else {
+      asm volatile("" : "+r"(sums[i])::"memory");
+    }
+  }
+}
+
+template <int kRegisters>
+__device__ void setmaxnreg_inc() {
+  asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(kRegisters));
+}
+
+template <int kRegisters>
+__device__ void setmaxnreg_dec() {
+  asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(kRegisters));
+}
+
+/// Describes a tile in shared memory, in swizzled lines of 128 or 64 bytes. The fields count 16
+/// bytes: to the next 8 lines and, in an MN-major tile, to the next block, which is 64 lines on.
+template <std::uint64_t kLineBytes = 128>
+__device__ std::uint64_t wgmma_descriptor(std::uint32_t address) {
+  constexpr std::uint64_t kLayout =
+      (128 / kLineBytes << 62) | (8 * kLineBytes / 16 << 32) | (64 * kLineBytes / 16 << 16);
+  return kLayout | ((address & 0x3ffffU) / 16);
+}
+
+// wgmma<input, A is MN-major, B is MN-major>(sums, a, b, add): a 64 × WIDTH product over 32 bytes
+// of k, added to the sums or replacing them. Only 16-bit inputs may be MN-major.
+// clang-format off
+#define REGISTERS_16 "%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15"
+#define REGISTERS_32 REGISTERS_16 \
+  ", %16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31"
+#define REGISTERS_48 REGISTERS_32 \
+  ", %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47"
+#define REGISTERS_64 REGISTERS_48 \
+  ", %48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63"
+#define REGISTERS_80 REGISTERS_64 \
+  ", %64, %65, %66, %67, %68, %69, %70, %71, %72, %73, %74, %75, %76, %77, %78, %79"
+#define REGISTERS_96 REGISTERS_80 \
+  ", %80, %81, %82, %83, %84, %85, %86, %87, %88, %89, %90, %91, %92, %93, %94, %95"
+#define REGISTERS_112 REGISTERS_96 \
+  ", %96, %97, %98, %99, %100, %101, %102, %103, %104, %105, %106, %107, %108, %109, %110, %111"
+#define REGISTERS_128 REGISTERS_112 \
+  ", %112, %113, %114, %115, %116, %117, %118, %119, %120, %121, %122, %123, %124, %125, %126, %127"
+
+#define FOUR(c, i) c(sums[i]), c(sums[(i) + 1]), c(sums[(i) + 2]), c(sums[(i) + 3])
+#define SIXTEEN(c, i) FOUR(c, i), FOUR(c, (i) + 4), FOUR(c, (i) + 8), FOUR(c, (i) + 12)
+#define SUMS_16(c) SIXTEEN(c, 0)
+#define SUMS_32(c) SUMS_16(c), SIXTEEN(c, 16)
+#define SUMS_48(c) SUMS_32(c), SIXTEEN(c, 32)
+#define SUMS_64(c) SUMS_48(c), SIXTEEN(c, 48)
+#define SUMS_80(c) SUMS_64(c), SIXTEEN(c, 64)
+#define SUMS_96(c) SUMS_80(c), SIXTEEN(c, 80)
+#define SUMS_112(c) SUMS_96(c), SIXTEEN(c, 96)
+#define SUMS_128(c) SUMS_112(c), SIXTEEN(c, 112)
+
+#define WGMMA(WIDTH, COUNT, A, B, ADD, TYPES, CONSTRAINT, TAIL) \
+  asm volatile("{ .reg .pred add; setp.ne.b32 add, %" #ADD ", 0;\n" \
+               "wgmma.mma_async.sync.aligned.m64n" #WIDTH TYPES \
+               " {" REGISTERS_##COUNT "}, %" #A ", %" #B ", add" TAIL "; }" \
+               : SUMS_##COUNT(CONSTRAINT) \
+               : "l"(a), "l"(b), "r"(int{add}), "n"(int{kMnMajorA}), "n"(int{kMnMajorB}))
+
+// COUNT is the sums in each thread. The other five number the operands that follow them.
+#define WGMMA_WIDTH(WIDTH, COUNT, A, B, ADD, MAJOR_A, MAJOR_B) \
+  template <Scalar kInput, bool kMnMajorA, bool kMnMajorB, class Sum> \
+  __device__ void wgmma(Sum (&sums)[COUNT], std::uint64_t a, std::uint64_t b, bool add) { \
+    if constexpr (kInput == Scalar::kF16) { \
+      WGMMA(WIDTH, COUNT, A, B, ADD, "k16.f32.f16.f16", "+f", ", 1, 1, %" #MAJOR_A ", %" #MAJOR_B); \
+    } else if constexpr (kInput == Scalar::kBf16) { \
+      WGMMA(WIDTH, COUNT, A, B, ADD, "k16.f32.bf16.bf16", "+f", ", 1, 1, %" #MAJOR_A ", %" #MAJOR_B); \
+    } else if constexpr (kInput == Scalar::kTf32) { \
+      WGMMA(WIDTH, COUNT, A, B, ADD, "k8.f32.tf32.tf32", "+f", ", 1, 1"); \
+    } else if constexpr (kInput == Scalar::kE4m3) { \
+      WGMMA(WIDTH, COUNT, A, B, ADD, "k32.f32.e4m3.e4m3", "+f", ", 1, 1"); \
+    } else { \
+      WGMMA(WIDTH, COUNT, A, B, ADD, "k32.s32.s8.s8", "+r", ""); \
+    } \
+  }
+
+WGMMA_WIDTH(64, 32, 32, 33, 34, 35, 36)
+WGMMA_WIDTH(96, 48, 48, 49, 50, 51, 52)
+WGMMA_WIDTH(128, 64, 64, 65, 66, 67, 68)
+WGMMA_WIDTH(160, 80, 80, 81, 82, 83, 84)
+WGMMA_WIDTH(192, 96, 96, 97, 98, 99, 100)
+WGMMA_WIDTH(256, 128, 128, 129, 130, 131, 132)
+// clang-format on
+
+}  // namespace gemmflops::gpu::ptx

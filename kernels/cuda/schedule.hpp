@@ -1,0 +1,107 @@
+// How a product is cut into pieces of work, and which piece is which.
+#pragma once
+
+#include <string>
+
+#include "core/problem.hpp"
+
+namespace gemmflops::gpu {
+
+/// What a kernel's rule chooses for a problem.
+struct Tiling {
+  int rows = 0;
+  int columns = 0;
+  /// The k of one step of the main loop.
+  int depth = 0;
+  int splits = 1;
+  /// Blocks of a cluster take neighbouring tiles, and load what they share only once.
+  int cluster_down = 1;
+  int cluster_across = 1;
+  /// The height of the bands in which tiles are numbered: see Schedule.
+  int band_rows = 2048;
+
+  bool operator==(const Tiling&) const = default;
+
+  /// Pieces of work, counting the spare one of a cluster that hangs over the edge.
+  [[nodiscard]] Index blocks(const Problem& problem) const {
+    return round_up<Index>(ceil_div<Index>(problem.m, rows), cluster_down) *
+           round_up<Index>(ceil_div<Index>(problem.n, columns), cluster_across) * problem.batch *
+           splits;
+  }
+
+  /// Of the longest piece.
+  [[nodiscard]] Index steps(const Problem& problem) const {
+    return ceil_div<Index>(ceil_div<Index>(problem.k, depth), splits);
+  }
+
+  [[nodiscard]] std::string name() const {
+    std::string text =
+        std::to_string(rows) + "x" + std::to_string(columns) + "x" + std::to_string(depth);
+    if (cluster_down * cluster_across > 1) {
+      text += " cluster " + std::to_string(cluster_down) + "x" + std::to_string(cluster_across);
+    }
+    return splits > 1 ? text + " split-k " + std::to_string(splits) : text;
+  }
+};
+
+/// One block's work, or one cluster's: a tile of C, over some of the steps along k.
+struct Piece {
+  unsigned matrix;
+  unsigned down;
+  unsigned across;
+  unsigned split;
+  int first_step;
+  int steps;
+};
+
+/// Numbers the tiles in bands, column by column within a band. The blocks that run together then
+/// cover a near-square patch of C, and share their inputs through L2.
+class Schedule {
+ public:
+  Schedule(const Problem& problem, const Tiling& tiling)
+      : down_(count(problem.m, tiling.rows * tiling.cluster_down)),
+        across_(count(problem.n, tiling.columns * tiling.cluster_across)),
+        batch_(static_cast<unsigned>(problem.batch)),
+        band_(count(tiling.band_rows, tiling.rows * tiling.cluster_down)),
+        splits_(static_cast<unsigned>(tiling.splits)),
+        steps_(count(problem.k, tiling.depth)) {}
+
+  [[nodiscard]] GEMMFLOPS_HOST_DEVICE Index pieces() const {
+    return Index{down_} * across_ * batch_ * splits_;
+  }
+
+  /// `pieces()` must fit 31 bits.
+  [[nodiscard]] GEMMFLOPS_HOST_DEVICE Piece at(unsigned number) const {
+    const unsigned within = number % (down_ * across_);
+    const unsigned copy = number / (down_ * across_);
+    const unsigned band = within / (across_ * band_);
+    const unsigned top = band * band_;
+    const unsigned height = down_ - top < band_ ? down_ - top : band_;
+    const unsigned in_band = within - top * across_;
+    // Every other band runs backwards, and so starts on the part of B that is still in L2.
+    const unsigned across = band % 2 == 0 ? in_band / height : across_ - 1 - in_band / height;
+    const unsigned split = copy / batch_;
+    const unsigned share = steps_ / splits_;
+    const unsigned longer = steps_ % splits_;
+    return {copy % batch_,
+            top + in_band % height,
+            across,
+            split,
+            static_cast<int>(split * share + (split < longer ? split : longer)),
+            static_cast<int>(share + (split < longer ? 1 : 0))};
+  }
+
+ private:
+  static unsigned count(Index extent, int size) {
+    return static_cast<unsigned>(ceil_div<Index>(extent, size));
+  }
+
+  unsigned down_;
+  unsigned across_;
+  unsigned batch_;
+  unsigned band_;
+  unsigned splits_;
+  unsigned steps_;
+};
+
+}  // namespace gemmflops::gpu

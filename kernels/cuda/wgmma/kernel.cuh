@@ -1,0 +1,310 @@
+// One block stays on each SM and works through tiles of C. One thread of its first warpgroup has
+// the copy engine fill a ring of stages; each other warpgroup multiplies 64 rows of the tile
+// straight from shared memory. Large products end up limited by power: the card lowers its clock,
+// so speed comes from moving fewer bytes, which is what wide tiles and clusters do.
+#pragma once
+
+#include "kernels/cuda/ptx/dependent_launch.cuh"
+#include "kernels/cuda/ptx/wgmma.cuh"
+#include "kernels/cuda/split_hazards.hpp"
+#include "kernels/cuda/wgmma/ring.cuh"
+#include "kernels/cuda/wgmma/writer.cuh"
+
+namespace gemmflops::gpu {
+
+/// A cluster has one or two blocks down, and one or two across. They are ranked down, then across.
+struct ClusterPlace {
+  __device__ ClusterPlace(unsigned blocks_down, unsigned blocks_across)
+      : down(blockIdx.x & (blocks_down - 1)),
+        across(blockIdx.x >> (blocks_down - 1) & (blocks_across - 1)) {}
+
+  unsigned down;
+  unsigned across;
+};
+
+/// A tile that two blocks of a cluster need is loaded half by each, for both.
+struct Sharing {
+  int half;
+  /// A bit for each of the two ranks, or 0 for a tile that is not shared.
+  std::uint16_t ranks;
+};
+
+/// The producer and the consumers both walk this, so they can't disagree about the order.
+template <class Config>
+class TileWalk {
+ public:
+  using Parameters = WgmmaParameters<typename Config::Matrices>;
+
+  __device__ explicit TileWalk(const Parameters& parameters)
+      : parameters_(parameters), number_(blockIdx.x >> cluster_bits()), piece_(current()) {}
+
+  [[nodiscard]] __device__ bool done() const { return number_ >= parameters_.schedule.pieces(); }
+  __device__ void advance() {
+    number_ += gridDim.x >> cluster_bits();
+    if (!done()) piece_ = current();
+  }
+
+  [[nodiscard]] __device__ const Piece& piece() const { return piece_; }
+  [[nodiscard]] __device__ int top() const {
+    return static_cast<int>(piece_.down * parameters_.cluster_down + place().down) * Config::kRows;
+  }
+  [[nodiscard]] __device__ int left() const {
+    return static_cast<int>(piece_.across * parameters_.cluster_across + place().across) *
+           Config::kColumns;
+  }
+
+  [[nodiscard]] __device__ Sharing sharing_of_a() const {
+    const unsigned pair = parameters_.cluster_across == 1 ? 0 : 1 + (1 << parameters_.cluster_down);
+    return {static_cast<int>(place().across), static_cast<std::uint16_t>(pair << place().down)};
+  }
+  [[nodiscard]] __device__ Sharing sharing_of_b() const {
+    const unsigned pair = parameters_.cluster_down == 1 ? 0 : 0b11;
+    return {static_cast<int>(place().down), static_cast<std::uint16_t>(pair << 2 * place().across)};
+  }
+
+ private:
+  [[nodiscard]] __device__ unsigned cluster_bits() const {
+    return parameters_.cluster_down + parameters_.cluster_across - 2;
+  }
+  [[nodiscard]] __device__ ClusterPlace place() const {
+    return {parameters_.cluster_down, parameters_.cluster_across};
+  }
+  [[nodiscard]] __device__ Piece current() const { return parameters_.schedule.at(number_); }
+
+  const Parameters& parameters_;
+  unsigned number_;
+  Piece piece_;
+};
+
+template <int kSide>
+__device__ void load_tile(std::uint32_t target, const CUtensorMap& map, bool k_major,
+                          Sharing sharing, int first_row, int first_depth, int matrix,
+                          std::uint32_t barrier) {
+  const auto load = [&](int offset, ptx::BoxCorner corner) {
+    if (sharing.ranks == 0) return ptx::tma_load(target + offset, map, corner, barrier);
+    ptx::tma_multicast(target + offset, map, corner, barrier, sharing.ranks);
+  };
+  const int half = sharing.half;
+  if (k_major) {
+    return load(half * kSide / 2 * kLineBytes, {first_depth, first_row + half * kSide / 2, matrix});
+  }
+#pragma unroll
+  for (int row = 0; row < kSide; row += mn_block(kSide)) {
+    load((row + half * mn_block(kSide) / 2) * kLineBytes,
+         {first_row + row, first_depth + 32 * half, matrix});
+  }
+}
+
+template <class Config, class Parameters>
+__device__ void produce(const Parameters& parameters, Ring<Config> ring, TileWalk<Config> walk) {
+  const bool a_k_major = !Config::kTakesMnMajor || parameters.a_is_k_major;
+  const bool b_k_major = !Config::kTakesMnMajor || parameters.b_is_k_major;
+  for (; !walk.done(); walk.advance()) {
+    const Piece& piece = walk.piece();
+    const auto matrix = static_cast<int>(piece.matrix);
+#pragma unroll 1
+    for (int step = piece.first_step; step < piece.first_step + piece.steps; ++step) {
+      const int depth = step * (kLineBytes / Config::kInputBytes);
+      ring.wait_until_empty();
+      ptx::mbarrier_arrive_expect_tx(ring.full(), parameters.stage_bytes);
+      load_tile<Config::kRows>(ring.a(), parameters.a, a_k_major, walk.sharing_of_a(), walk.top(),
+                               depth, matrix, ring.full());
+      load_tile<Config::kColumns>(ring.b(), parameters.b, b_k_major, walk.sharing_of_b(),
+                                  walk.left(), depth, matrix, ring.full());
+      ring.advance();
+    }
+  }
+  // A block must not exit while another can still signal its barriers.
+  if (parameters.cluster_down * parameters.cluster_across == 1) return;
+#pragma unroll 1
+  for (int stage = 0; stage < Config::kStages; ++stage, ring.advance()) ring.wait_until_empty();
+}
+
+template <class Config>
+class Consumer {
+ public:
+  using Parameters = WgmmaParameters<typename Config::Matrices>;
+  using Sum = typename Config::Sum;
+
+  /// `warp` counts the consumers' warps only.
+  __device__ Consumer(const Parameters& parameters, typename Config::Shared& shared, int warp)
+      : parameters_(parameters),
+        ring_(shared),
+        writer_(parameters, shared.staging[warp][0]),
+        warp_(warp) {}
+
+  __device__ void run(TileWalk<Config> walk) {
+    for (; !walk.done(); walk.advance()) {
+      multiply_in_layout(walk.piece().steps);
+      writer_.accept(
+          sums_,
+          {walk.left(), walk.top() + warp_ * kWarpRows, static_cast<int>(walk.piece().matrix)},
+          walk.piece().split);
+    }
+    writer_.finish();
+  }
+
+ private:
+  // The layout is an immediate of the instruction, so each has a loop of its own.
+  __device__ void multiply_in_layout(int steps) {
+    if constexpr (Config::kPromotes) {
+      multiply_promoted(steps);
+    } else if constexpr (!Config::kTakesMnMajor) {
+      multiply<false, false>(steps);
+    } else if (parameters_.a_is_k_major) {
+      parameters_.b_is_k_major ? multiply<false, false>(steps) : multiply<false, true>(steps);
+    } else {
+      parameters_.b_is_k_major ? multiply<true, false>(steps) : multiply<true, true>(steps);
+    }
+  }
+
+  /// One stage's instructions stay in flight while the stage before is released.
+  template <bool kMnMajorA, bool kMnMajorB>
+  __device__ void multiply(int steps) {
+    constexpr int kLineOfB = kMnMajorB ? 2 * mn_block(Config::kColumns) : kLineBytes;
+    std::uint32_t previous = 0;
+    __builtin_assume(steps > 0);
+    ptx::pin_registers(sums_);
+#pragma unroll 1
+    for (int step = 0; step < steps; ++step) {
+      ring_.wait_until_full();
+      const std::uint64_t a = descriptor_of_a();
+      const std::uint64_t b = ptx::wgmma_descriptor<kLineOfB>(ring_.b());
+      ptx::wgmma_fence();
+#pragma unroll
+      for (int i = 0; i < 4; ++i) {
+        // 16 values of k further is 32 bytes along a line, or 16 lines down.
+        ptx::wgmma<Config::kInput, kMnMajorA, kMnMajorB>(sums_, a + i * (kMnMajorA ? 128 : 2),
+                                                         b + i * (kMnMajorB ? kLineOfB : 2),
+                                                         step > 0 || i > 0);
+      }
+      ptx::wgmma_commit();
+      ptx::wgmma_wait<1>();
+      if (step > 0) release(previous);
+      previous = ring_.empty();
+      ring_.advance();
+      pace_writer(step, steps);
+    }
+    ptx::wgmma_wait<0>();
+    ptx::pin_registers(sums_);
+    release(previous);
+  }
+
+  /// While this warpgroup adds, the other one has the tensor cores. That covers only the adding, so
+  /// the barriers and addresses are dealt with while its own instructions are in flight.
+  __device__ void multiply_promoted(int steps) {
+    constexpr int kPartSums = Config::kSums / Config::kParts;
+    Sum part_sums[kPartSums] = {};
+    const auto add_finished = [&](int part) {
+      ptx::wgmma_wait<0>();
+      ptx::pin_registers(part_sums);
+#pragma unroll
+      for (int i = 0; i < kPartSums; ++i) sums_[part * kPartSums + i] += part_sums[i];
+    };
+#pragma unroll
+    for (Sum& sum : sums_) sum = 0;
+    std::uint32_t previous = 0;
+    __builtin_assume(steps > 0);
+    ptx::pin_registers(part_sums);
+#pragma unroll 1
+    for (int step = 0; step < steps; ++step) {
+      const std::uint64_t a = descriptor_of_a();
+      const std::uint64_t b = ptx::wgmma_descriptor(ring_.b());
+      ring_.wait_until_full();
+#pragma unroll
+      for (int part = 0; part < Config::kParts; ++part) {
+        add_finished((part + 1) % Config::kParts);
+        ptx::pin_registers(sums_);
+        ptx::wgmma_fence();
+        multiply_stage(part_sums, a, b + part * 2 * kPartSums * kLineBytes / 16);
+        ptx::wgmma_commit();
+        if (part == 0 && step > 0) release(previous);
+      }
+      previous = ring_.empty();
+      ring_.advance();
+      pace_writer(step, steps);
+    }
+    add_finished(Config::kParts - 1);
+    release(previous);
+  }
+
+  template <int kCount>
+  __device__ static void multiply_stage(Sum (&sums)[kCount], std::uint64_t a, std::uint64_t b) {
+    const auto product = [&](int quarter_of_a, int quarter_of_b, bool add) {
+      ptx::wgmma<Config::kInput, false, false>(sums, a + 2 * quarter_of_a, b + 2 * quarter_of_b,
+                                               add);
+    };
+    if constexpr (Config::kSumming == Summing::kThreeProducts) {
+      // The small products go first, so that the tensor core's truncation spares them.
+      product(2, 0, false);
+      product(3, 1, true);
+      product(0, 2, true);
+      product(1, 3, true);
+      product(0, 0, true);
+      product(1, 1, true);
+    } else {
+#pragma unroll
+      for (int i = 0; i < 4; ++i) product(i, i, i > 0);
+    }
+  }
+
+  [[nodiscard]] __device__ std::uint64_t descriptor_of_a() const {
+    return ptx::wgmma_descriptor(ring_.a() + warp_ / 4 * kWarpgroupRows * kLineBytes);
+  }
+
+  /// One thread of the warpgroup tells each block of the cluster.
+  __device__ void release(std::uint32_t empty_barrier) const {
+    const unsigned rank = warp_ % 4;
+    if (threadIdx.x % 32 == 0 && rank < parameters_.cluster_down * parameters_.cluster_across) {
+      ptx::mbarrier_arrive_cluster(empty_barrier, rank);
+    }
+  }
+
+  /// Spreads the held chunks over the tile, so that none waits for the one before.
+  __device__ void pace_writer(int step, int steps) {
+    const int interval = steps >= 4 * Config::kHeldChunks + 4 ? 4 : 1;
+    if ((step & (interval - 1)) == interval - 1) writer_.send_one();
+  }
+
+  const Parameters& parameters_;
+  Ring<Config> ring_;
+  TileWriter<Config> writer_;
+  int warp_;
+  Sum sums_[Config::kSums] = {};
+};
+
+template <class Config>
+__global__ void __launch_bounds__(Config::kThreads, 1)
+    wgmma_kernel(const __grid_constant__ WgmmaParameters<typename Config::Matrices> parameters) {
+  extern __shared__ __align__(1024) unsigned char shared_bytes[];
+  auto& shared = *reinterpret_cast<typename Config::Shared*>(shared_bytes);
+  // The shuffle shows the compiler that this is the same in every lane, which keeps the descriptors
+  // in uniform registers.
+  const int warp = __shfl_sync(~0U, static_cast<int>(threadIdx.x / 32), 0);
+  const unsigned cluster_blocks = parameters.cluster_down * parameters.cluster_across;
+
+  if (threadIdx.x == 0) {
+    ptx::prefetch_tensormap(parameters.a);
+    ptx::prefetch_tensormap(parameters.b);
+    if (parameters.stores_by_tma) ptx::prefetch_tensormap(parameters.c);
+  }
+  if (threadIdx.x == 32) Ring<Config>::initialise(shared, cluster_blocks);
+  const TileWalk<Config> walk(parameters);
+  __syncthreads();
+  if (cluster_blocks > 1) ptx::cluster_sync();
+  ptx::wait_for_previous_kernel();
+  if constexpr (Config::kSumming == Summing::kThreeProducts) {
+    if (must_fall_back(*parameters.scales.hazards)) return;
+  }
+
+  // All warpgroups start with equal shares of the registers, and the producer gives up most of its.
+  if (warp < 4) {
+    if constexpr (Config::kConsumers > 1) ptx::setmaxnreg_dec<Config::kProducerRegisters>();
+    if (warp == 0 && ptx::elect_one()) produce(parameters, Ring<Config>(shared), walk);
+  } else {
+    if constexpr (Config::kConsumers > 1) ptx::setmaxnreg_inc<Config::kConsumerRegisters>();
+    Consumer<Config>(parameters, shared, warp - 4).run(walk);
+  }
+}
+
+}  // namespace gemmflops::gpu

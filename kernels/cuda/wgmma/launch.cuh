@@ -1,0 +1,74 @@
+#pragma once
+
+#include <utility>
+
+#include "kernels/cuda/launch.cuh"
+#include "kernels/cuda/tilings.hpp"
+#include "kernels/cuda/wgmma/kernel.cuh"
+#include "kernels/cuda/wgmma/tensor_map.hpp"
+
+namespace gemmflops::gpu {
+
+/// The boxes that load_tile asks for.
+inline CUtensorMap input_map(const void* first, const Operand& operand, int side, int sharers) {
+  if (!operand.k_major) return make_tensor_map(first, operand, 2 * mn_block(side), 64 / sharers);
+  return make_tensor_map(first, operand, kLineBytes, operand.rows_loaded(side, sharers) / sharers);
+}
+
+template <class Config>
+Launch launch_for_config(const WgmmaJob& job) {
+  using Matrices = typename Config::Matrices;
+  const Problem& problem = job.problem;
+  const Tiling& tiling = job.tiling;
+  const Schedule schedule(problem, tiling);
+  const auto cluster = static_cast<unsigned>(tiling.cluster_down * tiling.cluster_across);
+  const unsigned clusters = std::min(flat_grid(schedule.pieces()), job.sms / cluster);
+  const LaunchShape shape{clusters * cluster, Config::kThreads, sizeof(typename Config::Shared),
+                          true, cluster};
+  const bool partial = job.partial_sums != nullptr;
+  const Index size = partial ? Index{sizeof(typename Config::Sum)} : problem.output_size();
+  const Operand c{problem.m, problem.n, problem.batch * tiling.splits,
+                  true,      size,      problem.n * size};
+  const int stage_lines = job.a.rows_loaded(Config::kRows, tiling.cluster_across) +
+                          job.b.rows_loaded(Config::kColumns, tiling.cluster_down);
+  load_kernel(wgmma_kernel<Config>, shape.shared_bytes);
+
+  return [=](const Operands& operands, void* stream) {
+    const bool stores_by_tma = !c.needs_repacking();
+    void* target = partial ? job.partial_sums : operands.c;
+    const WgmmaParameters<Matrices> parameters{
+        input_map(operands.a, job.a, Config::kRows, job.tiling.cluster_across),
+        input_map(operands.b, job.b, Config::kColumns, job.tiling.cluster_down),
+        stores_by_tma ? make_tensor_map(target, c, Config::kChunkBytes, kWarpRows) : CUtensorMap{},
+        job.problem,
+        Matrices::of(job.problem, operands),
+        schedule,
+        static_cast<unsigned>(stage_lines * kLineBytes),
+        static_cast<unsigned>(job.tiling.cluster_down),
+        static_cast<unsigned>(job.tiling.cluster_across),
+        job.a.k_major,
+        job.b.k_major,
+        stores_by_tma,
+        static_cast<typename Config::Sum*>(job.partial_sums),
+        job.scales};
+    launch(wgmma_kernel<Config>, shape, stream, parameters);
+  };
+}
+
+/// Compiles the kernel for each of the dtype's tiles, and picks the job's.
+template <class Math, Dtype kDtype, std::size_t kIndex = 0>
+Launch launch_for_math(const WgmmaJob& job) {
+  if constexpr (kIndex == kWgmmaTiles.size()) {
+    throw std::logic_error("wgmma has no tile " + job.tiling.name());
+  } else {
+    constexpr WgmmaTile kTile = kWgmmaTiles[kIndex];
+    if constexpr (kTile.serves(kDtype)) {
+      if (job.tiling.rows == kTile.rows && job.tiling.columns == kTile.columns) {
+        return launch_for_config<WgmmaConfig<Math, kTile.rows, kTile.columns>>(job);
+      }
+    }
+    return launch_for_math<Math, kDtype, kIndex + 1>(job);
+  }
+}
+
+}  // namespace gemmflops::gpu

@@ -1,0 +1,27 @@
+#include "kernels/cuda/gpu_kernels.hpp"
+#include "kernels/cuda/repack.hpp"
+#include "kernels/cuda/split_k.hpp"
+#include "kernels/cuda/wgmma/wgmma.hpp"
+
+namespace gemmflops::gpu {
+
+Launcher wgmma_launcher(const Problem& problem, const Tiling& tiling, Device& device) {
+  const Repack a(Operand::a_of(problem), device);
+  const Repack b(Operand::b_of(problem), device);
+  const SplitK split_k(problem, tiling.splits, device);
+  const Launch multiply = wgmma_launch({problem,
+                                        tiling,
+                                        a.operand(),
+                                        b.operand(),
+                                        split_k.partial_sums(),
+                                        {},
+                                        device.info().processors});
+  return {tiling.name() + describe_repacking(problem), [=](const Operands& operands, void* stream) {
+            multiply(
+                {a.run(operands.a, stream), b.run(operands.b, stream), operands.c0, operands.c},
+                stream);
+            split_k.reduce(operands, stream);
+          }};
+}
+
+}  // namespace gemmflops::gpu

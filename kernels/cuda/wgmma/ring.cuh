@@ -1,0 +1,54 @@
+#pragma once
+
+#include "kernels/cuda/ptx/barrier.cuh"
+#include "kernels/cuda/ptx/shared.cuh"
+
+namespace gemmflops::gpu {
+
+/// A position in the ring of stages, which runs on from tile to tile. A stage's `full` barrier
+/// counts the bytes that arrive; its `empty` barrier counts the consumers of the whole cluster,
+/// since each block's producer also writes into the other's stage.
+template <class Config>
+class Ring {
+ public:
+  using Shared = typename Config::Shared;
+
+  __device__ explicit Ring(Shared& shared) : base_(ptx::shared_address(&shared)) {}
+
+  /// One thread calls it, before the cluster synchronises.
+  __device__ static void initialise(Shared& shared, unsigned cluster_blocks) {
+    for (int stage = 0; stage < Config::kStages; ++stage) {
+      ptx::mbarrier_init(ptx::shared_address(&shared.full[stage]), 1);
+      ptx::mbarrier_init(ptx::shared_address(&shared.empty[stage]),
+                         Config::kConsumers * cluster_blocks);
+    }
+    ptx::fence_mbarrier_init();
+  }
+
+  [[nodiscard]] __device__ std::uint32_t a() const { return base_ + stage_ * Config::kStageBytes; }
+  [[nodiscard]] __device__ std::uint32_t b() const { return a() + Config::kBytesA; }
+  [[nodiscard]] __device__ std::uint32_t full() const {
+    return base_ + offsetof(Shared, full) + 8 * stage_;
+  }
+  [[nodiscard]] __device__ std::uint32_t empty() const {
+    return base_ + offsetof(Shared, empty) + 8 * stage_;
+  }
+
+  __device__ void wait_until_full() const { ptx::mbarrier_wait(full(), lap_); }
+  /// The opposite parity lets the first lap through at once.
+  __device__ void wait_until_empty() const { ptx::mbarrier_wait(empty(), lap_ ^ 1); }
+
+  __device__ void advance() {
+    if (++stage_ == Config::kStages) {
+      stage_ = 0;
+      lap_ ^= 1;
+    }
+  }
+
+ private:
+  std::uint32_t base_;
+  unsigned stage_ = 0;
+  unsigned lap_ = 0;
+};
+
+}  // namespace gemmflops::gpu
