@@ -1,0 +1,53 @@
+#include "measure/forecast.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <ranges>
+#include <vector>
+
+namespace gemmflops {
+namespace {
+
+/// Any kernel gets through this much in about a second.
+constexpr double kSmallestFlop = 1 << 25;
+/// With more outputs than this, a device is as busy as it gets.
+constexpr Index kOutputsToFillDevice = 1 << 18;
+/// Small problems can run several times faster for each FLOP, as they fit the cache.
+constexpr double kMargin = 10;
+/// A probe that takes this share of the limit is believed.
+constexpr double kTellingShare = 1.0 / 30;
+
+Problem halve(Problem problem) {
+  // Dropping matrices or rows leaves the strides as they were, and with them the speed.
+  const bool device_stays_full = problem.batch * problem.m * problem.n > kOutputsToFillDevice;
+  Index* extent = std::max({&problem.batch, &problem.m, &problem.n, &problem.k},
+                           [](const Index* x, const Index* y) { return *x < *y; });
+  if (device_stays_full && problem.m > 64) extent = &problem.m;
+  if (device_stays_full && problem.batch > 1) extent = &problem.batch;
+  // Whole multiples of 16 keep an aligned problem on the same path through a kernel.
+  *extent = *extent > 32 ? *extent / 32 * 16 : *extent / 2;
+  return problem;
+}
+
+}  // namespace
+
+double forecast_seconds(const Problem& problem, double limit_seconds, const Probe& probe) {
+  if (std::isinf(limit_seconds)) return 0;
+  std::vector<Problem> ladder;
+  for (Problem rung = problem; rung.flop() > kSmallestFlop;) {
+    rung = halve(halve(rung));
+    ladder.push_back(rung);
+  }
+  double forecast = 0;
+  for (const Problem& rung : std::views::reverse(ladder)) {
+    const std::optional<double> seconds = probe(rung);
+    if (!seconds) continue;
+    forecast = *seconds * problem.flop() / rung.flop();
+    if (forecast < limit_seconds / kMargin) break;
+    // Launch costs swamp a very short probe, however low the limit is.
+    if (*seconds > std::max(limit_seconds * kTellingShare, 0.01)) break;
+  }
+  return forecast;
+}
+
+}  // namespace gemmflops

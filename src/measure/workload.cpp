@@ -1,0 +1,111 @@
+#include "measure/workload.hpp"
+
+#include <algorithm>
+#include <ranges>
+
+#include "core/errors.hpp"
+
+namespace gemmflops {
+namespace {
+
+/// Copies don't take the last of the memory, which kernels may want for scratch.
+constexpr double kLeftForScratchBytes = 1 << 30;
+
+}  // namespace
+
+Workload::Workload(Device& device, const Case& job)
+    : device_(device), problem_(job.problem), seed_(job.seed) {
+  const Index free = device.free_bytes();
+  const double spare = static_cast<double>(free) - problem_.total_bytes();
+  if (spare < 0) throw OutOfMemory("the case " + memory_shortfall(problem_.total_bytes(), free));
+  const DeviceInfo& info = device.info();
+  rotation_ = plan_rotation(job, info.cache_bytes, spare - kLeftForScratchBytes,
+                            gpu_peak(info, problem_.dtype).gflops);
+
+  const DtypeInfo& types = describe(problem_.dtype);
+  a_ = allocate_input(types.input, problem_.a_bytes());
+  b_ = allocate_input(types.input, problem_.b_bytes());
+  if (problem_.beta != 0) c0_ = allocate_input(types.output, problem_.c0_bytes());
+  c_.scalar = types.output;
+  c_.bytes = static_cast<Index>(problem_.c_bytes());
+  c_.stride = round_up(c_.bytes, kAlignment) + kGuardBytes;
+  c_.memory = device.allocate(kGuardBytes + c_.stride * rotation_.output_copies);
+}
+
+// The last copy ends where the allocation does, so that compute-sanitizer sees a read past it.
+Workload::Copies Workload::allocate_input(Scalar scalar, double bytes) const {
+  const auto size = static_cast<Index>(bytes);
+  const Index stride = round_up(size, kAlignment);
+  return {device_.allocate(stride * (rotation_.input_copies - 1) + size), scalar, size, stride};
+}
+
+std::vector<Operands> Workload::operands(int launches) const {
+  std::vector<Operands> all;
+  for (int launch = 0; launch < launches; ++launch) {
+    const auto input = [&](const Copies& copies) {
+      return copies.memory.get() + copies.stride * rotation_.input_of(launch);
+    };
+    all.push_back(
+        {input(a_), input(b_), input(c0_),
+         c_.memory.get() + kGuardBytes + c_.stride * rotation_.output_of(launch, launches)});
+  }
+  return all;
+}
+
+void Workload::fill_inputs(Fill fill, std::uint64_t generation, int launches) {
+  fills_.clear();
+  std::uint64_t key = scramble(scramble(seed_) + generation);
+  for (const Copies* copies : {&a_, &b_, &c0_}) {
+    if (!copies->memory) continue;
+    const Index size = size_of(copies->scalar);
+    key = scramble(key);
+    fills_.push_back({copies->memory.get(), copies->scalar, copies->bytes / size,
+                      copies->stride / size, std::min(launches, rotation_.input_copies), fill,
+                      key});
+  }
+  restore_inputs();
+}
+
+void Workload::extend_inputs(int launches) {
+  const Index copies = std::min(launches, rotation_.input_copies);
+  if (fills_.empty() || copies <= fills_.front().copies) return;
+  for (FillJob& job : fills_) job.copies = copies;
+  restore_inputs();
+}
+
+bool Workload::restore_inputs() {
+  bool changed = false;
+  for (const FillJob& job : fills_) changed |= device_.fill(job);
+  return changed;
+}
+
+void Workload::poison_outputs(int launches) {
+  device_.set_bytes(c_.memory.get(),
+                    kGuardBytes + c_.stride * std::min(launches, rotation_.output_copies),
+                    poison_byte(c_.scalar));
+}
+
+std::uint64_t Workload::fingerprint_outputs(int launches) const {
+  const std::vector<Operands> all = operands(launches);
+  const std::uint64_t first = device_.fingerprint(all.front().c, c_.bytes);
+  return all.back().c == all.front().c
+             ? first
+             : scramble(first) + device_.fingerprint(all.back().c, c_.bytes);
+}
+
+std::optional<Index> Workload::find_stray_write(const void* c) const {
+  const auto* first = static_cast<const std::byte*>(c);
+  const auto changed = [&](std::uint8_t byte) { return byte != poison_byte(c_.scalar); };
+  const std::vector<std::uint8_t> after = device_.read_bytes(first + c_.bytes, kGuardBytes);
+  if (const auto at = std::ranges::find_if(after, changed); at != after.end()) {
+    return at - after.begin() + 1;
+  }
+  const std::vector<std::uint8_t> before = device_.read_bytes(first - kGuardBytes, kGuardBytes);
+  if (const auto at = std::ranges::find_if(std::views::reverse(before), changed);
+      at != before.rend()) {
+    return before.rbegin() - at - 1;
+  }
+  return std::nullopt;
+}
+
+}  // namespace gemmflops

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <vector>
+
+#include "device/device.hpp"
+#include "measure/rotation.hpp"
+
+namespace gemmflops {
+
+/// The matrices of one case, in the device's memory. All the case's kernels share them.
+class Workload {
+ public:
+  /// Throws OutOfMemory.
+  Workload(Device& device, const Case& job);
+
+  [[nodiscard]] Device& device() const { return device_; }
+  [[nodiscard]] const Problem& problem() const { return problem_; }
+  [[nodiscard]] int most_launches() const { return rotation_.most_launches; }
+
+  /// The operands of each launch of a batch.
+  [[nodiscard]] std::vector<Operands> operands(int launches) const;
+
+  /// Fills a batch's inputs. The values follow from the case's seed, `fill` and `generation` alone.
+  void fill_inputs(Fill fill, std::uint64_t generation, int launches);
+
+  /// Fills the further copies that a longer batch reads, as the others were filled.
+  void extend_inputs(int launches);
+
+  /// Undoes any change to the inputs since they were filled, and says whether there was one.
+  bool restore_inputs();
+
+  /// Fills every C and its guard bands with poison.
+  void poison_outputs(int launches);
+
+  /// Of what the first and the last launch of a batch wrote.
+  [[nodiscard]] std::uint64_t fingerprint_outputs(int launches) const;
+
+  /// How far outside this C the nearest changed guard byte lies: negative before its start,
+  /// positive after its end.
+  [[nodiscard]] std::optional<Index> find_stray_write(const void* c) const;
+
+ private:
+  struct Copies {
+    Buffer memory;
+    Scalar scalar = Scalar::kF32;
+    Index bytes = 0;
+    Index stride = 0;
+  };
+
+  [[nodiscard]] Copies allocate_input(Scalar scalar, double bytes) const;
+
+  Device& device_;
+  Problem problem_;
+  std::uint32_t seed_;
+  Rotation rotation_;
+  Copies a_, b_, c0_, c_;
+  std::vector<FillJob> fills_;
+};
+
+}  // namespace gemmflops
