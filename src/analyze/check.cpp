@@ -1,0 +1,203 @@
+#include "analyze/check.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "core/errors.hpp"
+#include "core/groups.hpp"
+#include "core/statistics.hpp"
+#include "core/text.hpp"
+
+namespace gemmflops {
+namespace {
+
+struct Card {
+  std::vector<const Row*> rows;
+  /// By model and key.
+  std::map<std::string, std::vector<const Row*>> timed;
+
+  [[nodiscard]] bool measured() const { return std::ranges::any_of(rows, &Row::ok); }
+};
+
+using Peers = std::unordered_map<std::string, std::vector<double>>;
+using Medians = std::unordered_map<std::string, double>;
+
+/// CPUs of one model differ in the cores that they were given. A GPU that lacks SMs is at fault.
+std::string peer_key(const Row& row) {
+  return fmt::format("{}{}\n{}", key_of(row), row.device_name.value_or(""),
+                     row.device == "cpu" ? row.processors.value_or(0) : 0);
+}
+
+double median_gflops(const std::vector<const Row*>& rows) {
+  std::vector<double> speeds(rows.size());
+  std::ranges::transform(rows, speeds.begin(),
+                         [](const Row* row) { return row->gflops.value_or(0); });
+  return median(speeds);
+}
+
+std::string work_in_words(const Row& row) {
+  return fmt::format("{} on {}", row.kernel.value_or("?"), case_in_words(row));
+}
+
+Text slowness(const Card& card, const Medians& medians, double tolerance_pct) {
+  for (const Row* row : card.rows) {
+    if (row->status == status::kTooSlow && medians.contains(peer_key(*row))) {
+      return fmt::format("too slow to time, unlike others of its model ({})", work_in_words(*row));
+    }
+  }
+  Text words;
+  double lowest = 1 - tolerance_pct / 100;
+  for (const auto& [key, rows] : card.timed) {
+    const double own = median_gflops(rows);
+    const double usual = medians.at(key);
+    if (own / usual >= lowest) continue;
+    lowest = own / usual;
+    words = fmt::format("{} GFLOPS, {:.0f}% under its model's median of {} ({})", figure(own),
+                        100 * (1 - lowest), figure(usual), work_in_words(*rows[0]));
+  }
+  return words;
+}
+
+/// A card is held to its best row of each arithmetic: a small case or a naive kernel is no fault.
+Text shortfall(const Card& card, double floor_pct) {
+  std::map<std::pair<Text, Text>, const Row*> best;
+  for (const Row* row : card.rows) {
+    if (!row->ok()) continue;
+    const Row*& chosen = best[{row->math, row->mode}];
+    if (chosen == nullptr || row->peak_pct > chosen->peak_pct) chosen = row;
+  }
+  for (const auto& [kind, row] : best) {
+    if (!row->peak_pct)
+      return "no share of peak to hold against the floor; measure with a time and --peak";
+    if (*row->peak_pct < floor_pct) {
+      return fmt::format("{:.1f}% of peak at best, under the floor of {}% ({})", *row->peak_pct,
+                         floor_pct, work_in_words(*row));
+    }
+  }
+  return std::nullopt;
+}
+
+bool was_slowed_by_fault(const Row* row) {
+  const std::string reasons = row->throttle.value_or("");
+  return std::ranges::any_of(
+      std::array{"thermal", "power_brake", "hw_slowdown"},
+      [&](const char* reason) { return reasons.find(reason) != std::string::npos; });
+}
+
+void examine(const Card& card, const Medians& medians, const Standards& standards,
+             std::vector<Finding>& findings) {
+  const Row& first = *card.rows[0];
+  const auto add = [&](const char* kind, const Text& message) {
+    if (message) findings.push_back({kind, *message, first.host, first.device, first.device_uuid});
+  };
+  for (const char* fault : {status::kWrong, status::kError}) {
+    const auto row = std::ranges::find(card.rows, Text(fault), &Row::status);
+    if (row == card.rows.end()) continue;
+    add(fault, ((*row)->kernel ? work_in_words(**row) + ": " : "") +
+                   (*row)->reason.value_or("no reason given"));
+  }
+  if (!card.measured() && std::ranges::none_of(card.rows, &Row::is_fault)) {
+    add("unmeasured", "no row is ok: " + first.reason.value_or("no reason given"));
+  }
+  add("slow", slowness(card, medians, standards.tolerance_pct));
+  if (standards.min_peak_pct) add("under_floor", shortfall(card, *standards.min_peak_pct));
+  if (const auto row = std::ranges::find_if(card.rows, was_slowed_by_fault);
+      row != card.rows.end()) {
+    add("throttled", fmt::format("slowed by {}{}", (*row)->throttle.value_or(""),
+                                 (*row)->temperature_c
+                                     ? fmt::format(", at {} °C", (*row)->temperature_c.value_or(0))
+                                     : ""));
+  }
+}
+
+/// Lists and `hostname` differ in whether they give the domain.
+class HostSet {
+ public:
+  void add(const std::string& host) {
+    whole_.insert(lower_case(host));
+    short_.insert(short_name(host));
+  }
+  [[nodiscard]] bool has(const std::string& host) const {
+    return whole_.contains(lower_case(host)) || whole_.contains(short_name(host)) ||
+           short_.contains(lower_case(host));
+  }
+  [[nodiscard]] std::size_t size() const { return whole_.size(); }
+
+ private:
+  static std::string short_name(const std::string& host) {
+    return lower_case(host.substr(0, host.find('.')));
+  }
+
+  std::set<std::string> whole_;
+  std::set<std::string> short_;
+};
+
+}  // namespace
+
+Health check_rows(std::span<const Row> rows, const Standards& standards) {
+  Groups<Card> cards;
+  for (const Row& row : rows) {
+    // Jobs that each see one card all call it 0.
+    Card& card = cards[fmt::format("{}\n{}", row.host.value_or(""),
+                                   row.device_uuid.value_or(row.device.value_or("")))];
+    card.rows.push_back(&row);
+    if (row.ok() && row.gflops > 0) {
+      card.timed[peer_key(row)].push_back(&row);
+    }
+  }
+  Peers peers;
+  for (const Card& card : cards.values()) {
+    for (const auto& [key, timed] : card.timed) peers[key].push_back(median_gflops(timed));
+  }
+  Medians medians;
+  for (const auto& [key, speeds] : peers) medians[key] = median(speeds);
+
+  const bool has_gpus =
+      std::ranges::any_of(rows, [](const Row& row) { return row.device != "cpu"; });
+  Health health;
+  HostSet alive;
+  for (const Card& card : cards.values()) {
+    examine(card, medians, standards, health.findings);
+    if (!card.measured() || (has_gpus && card.rows[0]->device == "cpu")) continue;
+    ++health.cards;
+    alive.add(card.rows[0]->host.value_or(""));
+  }
+  health.hosts = alive.size();
+  for (const std::string& host : standards.hosts) {
+    if (!alive.has(host))
+      health.findings.push_back({"host", has_gpus ? "no ok row from a GPU" : "no ok row", host});
+  }
+  if (static_cast<Index>(health.cards) < standards.expected_cards) {
+    health.findings.push_back({"count", fmt::format("{} with an ok row, and --expect is {}",
+                                                    counted(health.cards, "card"),
+                                                    standards.expected_cards.value_or(0))});
+  }
+  return health;
+}
+
+std::vector<std::string> parse_hosts(std::string_view text) {
+  Groups<std::string> hosts;
+  std::size_t number = 0;
+  for (const std::string_view line :
+       split(text, text.find('\n') == std::string_view::npos ? '\r' : '\n')) {
+    ++number;
+    std::string names(line.substr(0, line.find('#')));
+    if (names.find('[') != std::string::npos) {
+      throw BadInput(fmt::format(
+          "line {}: a range of hosts; write it out with `scontrol show hostnames`", number));
+    }
+    for (const char* gap : {"\t", ",", ";", "\"", "\u00a0"}) names = replace_all(names, gap, " ");
+    for (const std::string_view word : split(names, ' ')) {
+      // MPI's files add `slots=8` or `:8`.
+      const std::string host(word.substr(0, word.find(':')));
+      if (!host.empty() && host.find('=') == std::string::npos) hosts[host] = host;
+    }
+  }
+  if (hosts.values().empty()) throw BadInput("it names no host");
+  return std::move(hosts.values());
+}
+
+}  // namespace gemmflops

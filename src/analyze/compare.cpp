@@ -1,0 +1,141 @@
+#include "analyze/compare.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <set>
+
+#include "core/groups.hpp"
+#include "core/statistics.hpp"
+
+namespace gemmflops {
+namespace {
+
+using Rows = std::span<const Row>;
+
+/// A single sample says nothing of its own noise.
+constexpr double kUnknownNoisePct = 10;
+/// Another order of summing moves the error several times over; a narrower type, hundreds.
+constexpr double kMarkedLoss = 10;
+/// An error this far under its limit is luck, and no standard to hold a later one to.
+constexpr double kNegligibleShareOfLimit = 1e-3;
+
+Repeats summarise(const std::vector<const Row*>& rows) {
+  Repeats repeats;
+  if (rows.empty()) return repeats;
+  repeats.row = std::ranges::max(
+      rows, {}, [](const Row* row) { return std::pair(row->is_fault(), row->ok()); });
+  if (!repeats.row->ok()) return repeats;
+  std::vector<double> times;
+  std::vector<double> noises;
+  std::vector<double> errors;
+  for (const Row* row : rows) {
+    if (row->rel_error) errors.push_back(*row->rel_error);
+    if (!row->ok() || row->time_ms <= 0) continue;
+    times.push_back(row->time_ms.value_or(0));
+    noises.push_back(row->noise_pct.value_or(kUnknownNoisePct));
+  }
+  if (!errors.empty()) repeats.rel_error = median(errors);
+  if (times.empty()) return repeats;
+  repeats.time_ms = median(times);
+  repeats.noise_pct = std::max(median(noises), 100 * relative_spread(times));
+  return repeats;
+}
+
+bool lost_accuracy(const Repeats& before, const Repeats& after) {
+  const double negligible = kNegligibleShareOfLimit * after.row->rel_error_limit.value_or(0);
+  return before.rel_error &&
+         after.rel_error > kMarkedLoss * std::max(*before.rel_error, negligible);
+}
+
+Change classify(const RowChange& pair, double tolerance_pct) {
+  const Row* before = pair.before.row;
+  const Row* after = pair.after.row;
+  if (after == nullptr) return Change::kMissing;
+  if (after->is_fault() || (before != nullptr && before->ok() && !after->ok()))
+    return Change::kBroken;
+  if (before == nullptr) return Change::kNew;
+  if (!before->ok()) return after->ok() ? Change::kFixed : Change::kSame;
+  if (lost_accuracy(pair.before, pair.after)) return Change::kLessAccurate;
+  if (!pair.speedup) return pair.before.time_ms ? Change::kMissing : Change::kSame;
+
+  const double change_pct = 100 * (std::max(*pair.speedup, 1 / *pair.speedup) - 1);
+  if (change_pct > tolerance_pct && change_pct > pair.noise_pct) {
+    return *pair.speedup > 1 ? Change::kFaster : Change::kSlower;
+  }
+  return pair.noise_pct > tolerance_pct ? Change::kNoisy : Change::kSame;
+}
+
+template <class Member>
+std::set<std::string> values_of(Rows rows, Member member) {
+  std::set<std::string> values;
+  for (const Row& row : rows) {
+    if (const auto& value = row.*member) values.insert(fmt::to_string(*value));
+  }
+  return values;
+}
+
+std::string in_words(const std::set<std::string>& values) {
+  constexpr std::size_t kMostNamed = 4;
+  if (values.size() > kMostNamed) return fmt::format("{} different ones", values.size());
+  return values.empty() ? "none" : fmt::to_string(fmt::join(values, "; "));
+}
+
+std::vector<SetupChange> setup_changes(Rows before, Rows after) {
+  std::vector<SetupChange> changes;
+  for (const char* name : {"host", "device_name", "device_uuid", "processors", "power_limit_w",
+                           "driver", "cuda", "blas", "environment", "version"}) {
+    std::visit(
+        [&](auto member) {
+          const auto old_values = values_of(before, member);
+          const auto new_values = values_of(after, member);
+          if (old_values != new_values)
+            changes.push_back({name, in_words(old_values), in_words(new_values)});
+        },
+        find_field(name)->member);
+  }
+  return changes;
+}
+
+}  // namespace
+
+bool RowChange::fails(bool strict) const {
+  return change == Change::kSlower || change == Change::kLessAccurate ||
+         change == Change::kBroken || change == Change::kMissing ||
+         (strict && change == Change::kNoisy);
+}
+
+Changes compare_rows(Rows before, Rows after, double tolerance_pct) {
+  const auto has_several = [&](Text Row::* member) {
+    return values_of(before, member).size() > 1 || values_of(after, member).size() > 1;
+  };
+  const bool by_host = has_several(&Row::host);
+  const bool by_device = has_several(&Row::device);
+  Groups<std::array<std::vector<const Row*>, 2>> groups;
+  for (const auto& [side, rows] : {std::pair{0U, before}, {1U, after}}) {
+    for (const Row& row : rows) {
+      // A device that failed in the old run asked for nothing that the new one could have.
+      if (side == 0 && !row.kernel) continue;
+      groups[fmt::format("{}{}\n{}", key_of(row), by_host ? row.host.value_or("") : "",
+                         by_device ? row.device.value_or("") : "")][side]
+          .push_back(&row);
+    }
+  }
+
+  Changes changes{setup_changes(before, after), {}};
+  for (const auto& sides : groups.values()) {
+    RowChange& pair = changes.rows.emplace_back();
+    pair.before = summarise(sides[0]);
+    pair.after = summarise(sides[1]);
+    if (pair.before.time_ms && pair.after.time_ms) {
+      pair.speedup = *pair.before.time_ms / *pair.after.time_ms;
+      // The samples' own spread, and not their median's: drift between runs doesn't average out.
+      pair.noise_pct = std::hypot(pair.before.noise_pct, pair.after.noise_pct);
+    }
+    pair.change = classify(pair, tolerance_pct);
+  }
+  return changes;
+}
+
+}  // namespace gemmflops

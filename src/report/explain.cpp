@@ -1,0 +1,75 @@
+#include "report/explain.hpp"
+
+#include <algorithm>
+
+#include "report/table.hpp"
+
+namespace gemmflops {
+namespace {
+
+std::string compute_bound(const Row& row) {
+  if (!row.clock_mhz || !row.peak_at_clock_pct || !row.peak_pct) {
+    return "compute-bound, so the rest is lost to loads, waits and other instructions";
+  }
+  const double clock_share = *row.peak_pct / *row.peak_at_clock_pct;
+  const char* verb = clock_share < 0.985 ? "fell to" : clock_share > 1.015 ? "rose to" : "held at";
+  return fmt::format(
+      "compute-bound; the clock {} about {:.0f} MHz; {:.0f}% of the peak at that clock", verb,
+      std::round(*row.clock_mhz / 10) * 10, *row.peak_at_clock_pct);
+}
+
+Text limit_in_words(const Row& row) {
+  if (row.bound == "memory" && row.gbytes_per_s && row.peak_gbytes_per_s) {
+    return fmt::format(
+        "memory-bound; it moves the matrices at {} GB/s, {:.0f}% of the {} GB/s bandwidth",
+        figure(row.gbytes_per_s), 100 * *row.gbytes_per_s / *row.peak_gbytes_per_s,
+        figure(row.peak_gbytes_per_s));
+  }
+  if (row.bound == "launch" && row.time_ms && row.launch_floor_ms) {
+    return fmt::format(
+        "launch-bound; it takes {} µs, and an empty launch {} µs; --batch puts more work "
+        "in one",
+        figure(*row.time_ms * 1e3), figure(*row.launch_floor_ms * 1e3));
+  }
+  return row.bound == "compute" ? Text(compute_bound(row)) : std::nullopt;
+}
+
+Text misalignment_in_words(const Row& row) {
+  constexpr Index kAlignedBytes = 16;
+  const auto* type = std::ranges::find(kDtypes, row.dtype.value_or(""), &DtypeInfo::name);
+  const std::string layout = row.layout.value_or("");
+  if (row.device == "cpu" || type == kDtypes.end() || layout.size() != 2) return std::nullopt;
+
+  Row nearest = row;
+  Row padded = row;
+  const auto align = [&](Integer Row::* side, Scalar scalar) {
+    const Index step = kAlignedBytes / size_of(scalar);
+    const Index size = std::clamp<Index>((row.*side).value_or(step), 1, kMaxExtent);
+    if (size % step == 0) return;
+    nearest.*side = std::max(step, (size + step / 2) / step * step);
+    padded.*side = round_up(size, step);
+  };
+  align(&Row::n, type->output);
+  align(layout[0] == 't' ? &Row::m : &Row::k, type->input);
+  align(layout[1] == 't' ? &Row::k : &Row::n, type->input);
+  if (padded == row) return std::nullopt;
+  return fmt::format(
+      "Its rows are misaligned (not a multiple of 16 bytes): the nearest aligned shape is {}{}.",
+      shape_in_words(nearest),
+      nearest == padded ? "" : ", or " + shape_in_words(padded) + " by padding");
+}
+
+}  // namespace
+
+std::vector<std::string> explain_gap(const Row& row) {
+  std::vector<std::string> lines;
+  if (const Text limit = limit_in_words(row);
+      limit && row.peak_pct && (row.peak_pct <= 100 || row.clock_mhz)) {
+    lines.push_back(fmt::format("{} reaches {:.{}f}% of peak: {}.", shown(row.kernel),
+                                *row.peak_pct, *row.peak_pct < 1 ? 2 : 0, *limit));
+  }
+  if (const Text misalignment = misalignment_in_words(row)) lines.push_back(*misalignment);
+  return lines;
+}
+
+}  // namespace gemmflops

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "report/row_columns.hpp"
+
+namespace gemmflops {
+
+/// What a person wants of some rows: their speeds, headed by the device, the problem and the sum
+/// behind the peak; then what else they have, such as power or a program's ranking.
+std::vector<Table> result_tables(Rows rows, const std::vector<std::string>& remarks);
+
+}  // namespace gemmflops
