@@ -1,0 +1,102 @@
+#include "run/placement.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <map>
+
+#include "core/errors.hpp"
+#include "core/text.hpp"
+#include "run/child_process.hpp"
+
+namespace gemmflops {
+namespace {
+
+constexpr double kAnswerSeconds = 60;
+
+int count_in_child(const Toolbox& toolbox) {
+  const auto answer =
+      ask_child([&] { return std::to_string(toolbox.count_gpus()); }, kAnswerSeconds);
+  return to_number<int>(answer.value_or("")).value_or(0);
+}
+
+DeviceChoice gpu_numbered(int ordinal) { return {DeviceKind::kGpu, ordinal, std::nullopt}; }
+
+void keep_own_kernels(Job& job, const Toolbox& toolbox) {
+  std::map<const Method*, std::shared_ptr<const Method>> narrowed;
+  for (Case& own : job.cases) {
+    std::shared_ptr<const Method>& method = narrowed[own.method.get()];
+    if (!method) {
+      Method copy = *own.method;
+      std::erase_if(copy.kernels, [&](const std::string& name) {
+        return find_kernel(toolbox.kernels, name, job.device.kind) == nullptr;
+      });
+      if (std::ranges::count(copy.kernels, copy.baseline) == 0) copy.baseline.clear();
+      // With none left, the rows say why nothing ran.
+      method = copy.kernels.empty() ? own.method : std::make_shared<const Method>(copy);
+    }
+    own.method = method;
+  }
+}
+
+}  // namespace
+
+int gpu_capability(const DeviceChoice& gpu, const Toolbox& toolbox) {
+  const auto answer = ask_child(
+      [&] { return std::to_string(toolbox.describe_gpu(gpu.ordinal).compute_capability); },
+      kAnswerSeconds);
+  return to_number<int>(answer.value_or("")).value_or(0);
+}
+
+std::vector<DeviceChoice> choose_devices(const std::vector<std::string>& entries,
+                                         const Toolbox& toolbox) {
+  std::vector<DeviceChoice> devices;
+  const auto add = [&](const DeviceChoice& device) {
+    if (std::ranges::count(devices, device.id(), &DeviceChoice::id) == 0) devices.push_back(device);
+  };
+  for (const std::string& entry : entries) {
+    for (const std::string_view name : split(entry, ',')) {
+      if (lower_case(name) != "all") {
+        add(choose_device(name));
+        continue;
+      }
+      // Where there is none, the worker for GPU 0 finds out why, and leaves its row.
+      const int count = std::max(count_in_child(toolbox), 1);
+      for (int ordinal = 0; ordinal < count; ++ordinal) add(gpu_numbered(ordinal));
+    }
+  }
+  // Each gets a process.
+  constexpr std::size_t kMostDevices = 256;
+  if (devices.size() > kMostDevices)
+    throw BadInput(fmt::format("--device: more than {} devices", kMostDevices));
+  return devices;
+}
+
+DeviceChoice gpu_of_rank(const Rank& rank, const Toolbox& toolbox) {
+  if (rank.local_number == 0) return gpu_numbered(0);
+  const int count = count_in_child(toolbox);
+  // A launcher that hands out GPUs shows each rank only its own.
+  if (count == 0 || (count == 1 && std::getenv("CUDA_VISIBLE_DEVICES") != nullptr))
+    return gpu_numbered(0);
+  if (rank.local_number >= count) {
+    throw BadInput(fmt::format(
+        "--shard auto: this host has {}, and none is left for rank {}; start fewer ranks on it",
+        counted(static_cast<std::size_t>(count), "GPU"), rank.number));
+  }
+  return gpu_numbered(rank.local_number);
+}
+
+std::vector<Job> make_jobs(const std::vector<DeviceChoice>& devices, const std::vector<Case>& cases,
+                           const Toolbox& toolbox) {
+  const bool mixed =
+      std::ranges::count(devices, devices.at(0).kind, &DeviceChoice::kind) != std::ssize(devices);
+  std::vector<Job> jobs;
+  for (const DeviceChoice& device : devices) {
+    jobs.push_back({device, cases});
+    if (mixed) keep_own_kernels(jobs.back(), toolbox);
+  }
+  return jobs;
+}
+
+}  // namespace gemmflops

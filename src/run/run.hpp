@@ -1,0 +1,27 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "report/formats.hpp"
+#include "run/console.hpp"
+#include "run/job.hpp"
+#include "run/result_file.hpp"
+#include "run/toolbox.hpp"
+
+namespace gemmflops {
+
+struct Destinations {
+  Format standard_output = Format::kText;
+  std::vector<std::string> files;
+  bool append = false;
+  bool resume = false;
+  Remarks remarks;
+};
+
+/// Measures the jobs, delivers their rows after the `resumed` ones, and returns the exit code.
+int run_jobs(const Toolbox& toolbox, std::span<const Job> jobs, std::span<const Row> resumed,
+             const Destinations& destinations, Console& console);
+
+}  // namespace gemmflops

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "device/open.hpp"
+#include "kernels/registry.hpp"
+
+namespace gemmflops {
+
+/// The kernels and devices that a run draws on. Tests put in their own.
+struct Toolbox {
+  std::vector<Kernel> kernels = built_in_kernels();
+  std::function<std::unique_ptr<Device>(const DeviceChoice&)> open = open_device;
+  std::function<int()> count_gpus = gemmflops::count_gpus;
+  std::function<DeviceInfo(int)> describe_gpu = gemmflops::describe_gpu;
+};
+
+}  // namespace gemmflops
