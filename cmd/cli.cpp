@@ -1,0 +1,281 @@
+#include "cmd/cli.hpp"
+
+#include <CLI/CLI.hpp>
+#include <csignal>
+
+#include "cmd/commands.hpp"
+#include "core/errors.hpp"
+#include "core/version.hpp"
+#include "plan/suite.hpp"
+
+namespace gemmflops {
+namespace {
+
+constexpr const char* kDescription =
+    "Multiplies matrices, C(m×n) = alpha·A(m×k)·B(k×n) + beta·C0, checks the result, and reports\n"
+    "GFLOPS (2·m·n·k over the time) against the device's peak.";
+
+// Printed by us, since newer versions of CLI11 reflow a footer.
+constexpr const char* kFooter = R"(
+SIZES: 4096, 4k (×1024), 512,1000 (a list), 256:8192:x2 (doubling), 1024:4096:128 (a step).
+Lists are crossed.
+
+Examples:
+  gemmflops --n 4096
+  gemmflops --n 256:8192:x2 --dtype bf16,fp32 -o sweep.csv
+  gemmflops --m 2048 --n 50257,50304 --k 768 --dtype bf16 --layout nt --kernel cublas --json
+  gemmflops --shapes model.csv --dtype bf16 --kernel cublas -o run.csv -o run.html --resume
+  CUBLASLT_LOG_LEVEL=2 CUBLASLT_LOG_FILE=app.log ./app; gemmflops --shapes app.log --kernel cublas
+  gemmflops --config llm -o today.json && gemmflops compare last-month.json today.json
+  gemmflops --plugin my_kernel.cu --n 4096
+  srun --ntasks-per-node=1 --kill-on-bad-exit=0 gemmflops --config node-check -o 'out/{host}.jsonl'
+  gemmflops check out/*.jsonl --hosts hosts.txt --min-peak-pct 55
+
+Exit: 0 measured, 1 compare or check found a fault, 2 bad input, 3 could not measure or save,
+4 a kernel was wrong, crashed or hung.
+)";
+
+/// Declares flags under one heading of the help. Values stay text, for src/plan to judge.
+class FlagGroup {
+ public:
+  FlagGroup(CLI::App& app, std::string heading) : app_(app), heading_(std::move(heading)) {}
+
+  void list(const char* name, std::vector<std::string>& entries, const char* type,
+            const char* help) const {
+    add(name, type, help, [&entries](const std::string& text) { entries.push_back(text); });
+  }
+
+  template <class Target>
+  void value(const char* name, Target& target, const char* type, const char* help) const {
+    add(name, type, help, [&target](const std::string& text) { target = text; });
+  }
+
+  template <class Target>
+  void flag(const char* name, Target& target, const char* help) const {
+    app_.add_flag_callback(name, [&target] { target = true; }, help)->group(heading_);
+  }
+
+  /// The words that are no flags.
+  void words(const char* name, std::vector<std::string>& entries, const char* help) const {
+    app_.add_option(
+            name,
+            [&entries](const CLI::results_t& texts) {
+              entries = texts;
+              return true;
+            },
+            help)
+        ->expected(0, -1)
+        ->allow_extra_args();
+  }
+
+ private:
+  void add(const char* name, const char* type, const char* help,
+           const std::function<void(const std::string&)>& take) const {
+    const auto take_each = [take](const CLI::results_t& texts) {
+      for (const std::string& text : texts) take(text);
+      return true;
+    };
+    app_.add_option(name, take_each, help)
+        ->type_name(type)
+        ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
+        ->group(heading_);
+  }
+
+  CLI::App& app_;
+  std::string heading_;
+};
+
+constexpr const char* kDeviceHelp =
+    "auto (default: GPU 0, or the CPU without a driver), cpu, 0, 1, ...";
+
+constexpr const char* kFormatHelp = "text (default), json, jsonl, csv, markdown, html, svg";
+constexpr const char* kFilesHelp = "Results in JSON, JSON Lines or CSV; - is standard input";
+
+void declare(CLI::App& app, MeasureFlags& flags) {
+  Request& request = flags.request;
+  const FlagGroup problem(app, "Problem");
+  problem.list("--n", request.n, "SIZES", "Columns of B and C (default 4096; 1024 on the CPU)");
+  problem.list("--m", request.m, "SIZES", "Rows of A and C (default: the case's n)");
+  problem.list("--k", request.k, "SIZES", "The inner size (default: the case's n)");
+  problem.list("--shape", request.shape, "MxNxK", "One shape, in place of those three; repeatable");
+  problem.list(
+      "--shapes", request.shapes, "FILE",
+      "A CSV with columns m, n, k (and label, dtype, layout, batch, calls), or a cuBLASLt log");
+  problem.value("--config", flags.config, "SUITE",
+                ("A JSON file of flags, or one of " + shipped_suite_names()).c_str());
+  problem.list("--dtype", request.dtype, "LIST",
+               "fp32 (default), fp64, tf32, fp16, bf16, fp8, fp8-fast, int8");
+  problem.list("--layout", request.layout, "LIST",
+               "nn (default), nt (x @ W.T; default for 8-bit types), tn, tt");
+  problem.list("--batch", request.batch, "SIZES", "Products in one call (default 1)");
+  problem.value("--alpha", request.alpha, "NUMBER", "Default 1");
+  problem.value("--beta", request.beta, "NUMBER", "Default 0");
+  problem.list("--fill", request.fill, "LIST", "normal (default), uniform, positive, zeros");
+  problem.value("--seed", request.seed, "N", "For the inputs (default 1)");
+  problem.value("--label", request.label, "TEXT", "Copied into every row");
+
+  const FlagGroup method(app, "Measuring");
+  method.list("--kernel", request.kernel, "LIST", "Names from `gemmflops kernels`, or all");
+  method.value("--baseline", request.baseline, "KERNEL",
+               "What speedup is against (default: cuBLAS, or BLAS)");
+  method.list("--plugin", flags.plugins, "FILE", "Your own kernel: a .cu, .cpp or .so; repeatable");
+  method.list("--plugin-flag", flags.plugin_flags, "FLAG",
+              "For its compiler, as in --plugin-flag=-DTILE=64; repeatable");
+  method.list("--device", request.device, "LIST",
+              "auto (default: GPU 0, or the CPU without a driver), cpu, 0, 0,1, cpu,0, all");
+  method.value("--sustain", request.sustain, "TIME",
+               "Back-to-back load (60s, 5m) in place of bursts, with power and heat");
+  method.flag("--transfers", request.transfers, "Also time the copies to the card and back");
+  method.list("--cache", request.cache, "LIST", "cold (default), warm");
+  method.value("--max-time", request.max_time, "TIME",
+               "Most that one kernel may spend on one case (default 10s)");
+  method.value("--samples", request.samples, "N",
+               "A fixed count (default: until the median settles)");
+  method.flag("--once", request.once, "One checked launch and no timing, for profilers");
+  method.value("--verify", request.verify, "MODE",
+               "auto (default: all elements, or a second's worth), full");
+  method.value("--peak", request.peak, "GFLOPS", "In place of the device's own peak");
+
+  const FlagGroup output(app, "Output");
+  output.value("--format", request.format, "FORMAT", kFormatHelp);
+  output.flag("--json", request.json, "Short for --format json");
+  output.list("-o,--output", flags.outputs, "FILE",
+              "Also write a .json, .jsonl, .csv, .md, .txt, .html or .svg; repeatable");
+  output.flag("--append", request.append, "Add to the output files, in place of replacing them");
+  output.flag("--resume", request.resume, "Run only what the output files lack");
+  output.flag("--dry-run", request.dry_run, "List the cases, their memory and a rough duration");
+  output.value("--shard", request.shard, "I/N|auto",
+               "Take every Nth case from the Ith (0 first); auto asks srun or mpirun");
+  output.flag("-q,--quiet", request.quiet, "No progress or notices");
+}
+
+void declare(const FlagGroup& options, KernelsFlags& flags) {
+  options.value("--device", flags.device, "DEVICE", kDeviceHelp);
+}
+
+void declare(const FlagGroup& options, DeviceFlags& flags) {
+  options.list("--device", flags.device, "LIST", "Default: every GPU, and the CPU");
+  options.flag("--measure", flags.measure, "Also time bare arithmetic, memory and copies");
+}
+
+void declare(const FlagGroup& options, PrecisionFlags& flags) {
+  options.words("WORDS", flags.words,
+                "A function (sqrt, rsqrt, exp, log, div, fma, mul-add), then its values");
+  options.value("--device", flags.device, "DEVICE", kDeviceHelp);
+  options.value("--seed", flags.seed, "N", "For the survey's inputs (default 1)");
+}
+
+void declare(const FlagGroup& options, ReportFlags& flags) {
+  options.words("FILES", flags.files, kFilesHelp);
+  options.value("--format", flags.format, "FORMAT", kFormatHelp);
+  options.list("-o,--output", flags.outputs, "FILE",
+               "Write a .json, .jsonl, .csv, .md, .txt, .html or .svg instead; repeatable");
+}
+
+void declare(const FlagGroup& options, CompareFlags& flags) {
+  options.words("FILES", flags.files, "The old result file, then the new");
+  options.value("--tolerance", flags.tolerance, "PERCENT",
+                "A change that still counts as the same (default 3)");
+  options.flag("--strict", flags.strict, "Fail on a row that is too noisy to say, too");
+}
+
+void declare(const FlagGroup& options, CheckFlags& flags) {
+  options.words("FILES", flags.files, kFilesHelp);
+  options.value("--tolerance", flags.tolerance, "PERCENT",
+                "How far under its model's median a card may be (default 10)");
+  options.value("--min-peak-pct", flags.min_peak_pct, "PERCENT",
+                "The least that a card's best row must reach");
+  options.value("--expect", flags.expect, "N", "How many cards there must be");
+  options.value("--hosts", flags.hosts, "FILE", "Hosts that must each have an ok row");
+}
+
+struct Command {
+  const CLI::App* app;
+  std::function<int()> run;
+};
+
+template <class Flags, class... Context>
+Command add_command(CLI::App& app, const char* name, const char* description,
+                    int (*run)(const Flags&, Context&...),
+                    std::type_identity_t<Context>&... context) {
+  const auto flags = std::make_shared<Flags>();
+  CLI::App* command = app.add_subcommand(name, description);
+  const FlagGroup options(*command, "Options");
+  declare(options, *flags);
+  options.flag("--json", flags->json, "Write JSON");
+  return {command, [flags, run, &context...] { return run(*flags, context...); }};
+}
+
+std::string version_line() {
+  const std::optional<std::string> cuda = built_cuda_version();
+  return std::string("gemmflops ") + kVersion + (cuda ? " (CUDA " + *cuda + ")" : " (CPU only)");
+}
+
+void refuse_misplaced_flags(const CLI::App& app, const CLI::App& command) {
+  for (const CLI::Option* option : app.get_options()) {
+    if (option->count() > 0) {
+      throw BadInput(option->get_name() + " doesn't go before '" + command.get_name() +
+                     "'; see gemmflops " + command.get_name() + " --help");
+    }
+  }
+}
+
+int dispatch(int argc, char** argv, const Toolbox& toolbox, Console& console) {
+  CLI::App app(kDescription, "gemmflops");
+  app.set_version_flag("--version", version_line());
+  app.get_formatter()->column_width(28);
+  MeasureFlags measure_flags;
+  declare(app, measure_flags);
+  app.require_subcommand(0, 1);
+  const std::array commands{
+      add_command(app, "kernels", "List the kernels, and what each takes here", kernels_command,
+                  toolbox, console),
+      add_command(app, "device", "Describe each GPU and the CPU, with their peaks", device_command,
+                  toolbox, console),
+      add_command(app, "precision", "Compare the CPU's and the GPU's digits", precision_command,
+                  toolbox, console),
+      add_command(app, "report", "Merge result files into a table, another format or a chart",
+                  report_command, console),
+      add_command(app, "compare", "Hold new results against old ones; exit 1 on a loss",
+                  compare_command, console),
+      add_command(app, "check", "Name slow, wrong or missing cards and hosts; exit 1 if any",
+                  check_command, console),
+  };
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::CallForHelp&) {
+    console.result(app.help() + (app.get_subcommands().empty() ? kFooter : ""));
+    return kExitOk;
+  } catch (const CLI::CallForVersion& version) {
+    console.result(std::string(version.what()) + '\n');
+    return kExitOk;
+  } catch (const CLI::ParseError& error) {
+    throw BadInput(std::string(error.what()) + "; see gemmflops --help");
+  }
+  for (const Command& command : commands) {
+    if (!command.app->parsed()) continue;
+    refuse_misplaced_flags(app, *command.app);
+    return command.run();
+  }
+  return measure_command(measure_flags, toolbox, console);
+}
+
+}  // namespace
+
+int run_cli(int argc, char** argv, const Toolbox& toolbox) {
+  // A closed pipe or a file size limit then fails the write, which we can answer.
+  for (const int signal : {SIGPIPE, SIGXFSZ}) static_cast<void>(std::signal(signal, SIG_IGN));
+  Console console(false);
+  try {
+    return dispatch(argc, argv, toolbox, console);
+  } catch (const BadInput& error) {
+    console.error(error.what());
+    return kExitBadInput;
+  } catch (const std::exception& error) {
+    console.error(error.what());
+    return kExitNotMeasured;
+  }
+}
+
+}  // namespace gemmflops

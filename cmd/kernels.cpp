@@ -1,0 +1,79 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "cmd/commands.hpp"
+#include "core/errors.hpp"
+#include "core/json.hpp"
+
+namespace gemmflops {
+namespace {
+
+struct Support {
+  std::string dtype;
+  std::vector<std::string> layouts;
+};
+
+/// What a kernel takes at an aligned size. Rules about other sizes show as a row's reason.
+std::vector<Support> support_of(const Kernel& kernel, const DeviceInfo& device) {
+  constexpr Index kAligned = 1024;
+  std::vector<Support> supported;
+  for (const DtypeInfo& dtype : kDtypes) {
+    Support support{std::string(dtype.name), {}};
+    for (std::size_t i = 0; i < kLayoutNames.size(); ++i) {
+      const Problem problem{dtype.dtype, layout_at(i), kAligned, kAligned, kAligned};
+      if (!kernel.refusal || !kernel.refusal(problem, device)) {
+        support.layouts.emplace_back(kLayoutNames.at(i));
+      }
+    }
+    if (!support.layouts.empty()) supported.push_back(support);
+  }
+  return supported;
+}
+
+std::string in_words(const std::vector<Support>& supported) {
+  std::vector<std::string> words;
+  bool all = supported.size() == kDtypes.size();
+  for (const Support& support : supported) {
+    const bool every_layout = support.layouts.size() == kLayoutNames.size();
+    all = all && every_layout;
+    words.push_back(support.dtype +
+                    (every_layout ? "" : fmt::format(" ({})", fmt::join(support.layouts, " "))));
+  }
+  if (words.empty()) return "nothing on this device";
+  return all ? "every dtype" : fmt::format("{}", fmt::join(words, ", "));
+}
+
+}  // namespace
+
+int kernels_command(const KernelsFlags& flags, const Toolbox& toolbox, Console& console) {
+  const DeviceChoice choice = choose_device(flags.device);
+  if (choice.why_not_gpu) console.notice("Listing for the CPU, because " + *choice.why_not_gpu);
+  const DeviceInfo device = toolbox.open(choice)->info();
+
+  Json list = Json::array();
+  std::string text = fmt::format("Kernels on {} (--device {})\n\n", device.name, device.id);
+  std::vector<std::string> elsewhere;
+  for (const Kernel& kernel : toolbox.kernels) {
+    const bool here = kernel.device == device.kind;
+    const std::vector<Support> supported =
+        here ? support_of(kernel, device) : std::vector<Support>{};
+    Json supports = Json::object();
+    for (const Support& support : supported) supports[support.dtype] = support.layouts;
+    list.push_back({{"name", kernel.name},
+                    {"on", kernel.device == DeviceKind::kGpu ? "gpu" : "cpu"},
+                    {"idea", kernel.idea},
+                    {"supports", supports}});
+    if (here) {
+      text += fmt::format("{:13}{}\n{:13}takes {}\n", kernel.name, kernel.idea, "",
+                          in_words(supported));
+    } else {
+      elsewhere.push_back(kernel.name);
+    }
+  }
+  text += fmt::format("\nOn {}: {}\n", device.kind == DeviceKind::kGpu ? "the CPU" : "a GPU",
+                      fmt::join(elsewhere, ", "));
+  console.result(flags.json ? json_text(list) + '\n' : text);
+  return kExitOk;
+}
+
+}  // namespace gemmflops

@@ -1,0 +1,154 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "cmd/commands.hpp"
+#include "plan/plan.hpp"
+#include "plan/values.hpp"
+#include "run/dry_run.hpp"
+#include "run/placement.hpp"
+#include "run/plugins.hpp"
+#include "run/resume.hpp"
+#include "run/run.hpp"
+
+namespace gemmflops {
+namespace {
+
+using Devices = std::vector<DeviceChoice>;
+
+Catalogue catalogue_for(const Toolbox& toolbox, const Devices& devices) {
+  const auto takes_part = [&](DeviceKind kind) {
+    return std::ranges::count(devices, kind, &DeviceChoice::kind) > 0;
+  };
+  Catalogue catalogue;
+  for (const Kernel& kernel : toolbox.kernels) {
+    if (std::ranges::count(catalogue.known_kernels, kernel.name) == 0) {
+      catalogue.known_kernels.emplace_back(kernel.name);
+    }
+    if (takes_part(kernel.device)) add_once(catalogue.device_kernels, kernel.name);
+    if (kernel.is_plugin) add_once(catalogue.plugins, kernel.name);
+  }
+  for (const DeviceKind kind : {DeviceKind::kGpu, DeviceKind::kCpu}) {
+    if (!takes_part(kind)) continue;
+    // Beside plugins, only the library runs.
+    const auto add = [&](std::vector<std::string>& list, const std::vector<std::string>& names) {
+      for (const std::string& name : names) {
+        if (catalogue.plugins.empty() || std::ranges::count(default_baselines(), name) > 0)
+          add_once(list, name);
+      }
+    };
+    add(catalogue.default_kernels, default_kernels(kind));
+    add(catalogue.sustained_kernels, sustained_kernels(kind));
+  }
+  catalogue.default_n = takes_part(DeviceKind::kCpu) ? 1024 : 4096;
+  return catalogue;
+}
+
+/// Naming a GPU's kernel asks for a GPU, so the CPU is no stand-in then.
+bool names_gpu_kernel(const Request& flags, const Suite& suite, const Toolbox& toolbox) {
+  std::vector<std::string> entries = suite.common.overridden_by(flags).kernel;
+  for (const Request& own : suite.cases) {
+    const Request merged = suite.common.overridden_by(own).overridden_by(flags);
+    for (const std::string& entry : merged.kernel) add_once(entries, entry);
+    if (merged.baseline) add_once(entries, *merged.baseline);
+  }
+  entries.push_back(suite.common.overridden_by(flags).baseline.value_or(""));
+  return std::ranges::any_of(entries, [&](const std::string& entry) {
+    return std::ranges::any_of(split(entry, ','), [&](std::string_view name) {
+      const auto on = [&](DeviceKind kind) {
+        return find_kernel(toolbox.kernels, lower_case(name), kind) != nullptr;
+      };
+      return on(DeviceKind::kGpu) && !on(DeviceKind::kCpu);
+    });
+  });
+}
+
+/// Without `--device`, plugins run where they were written for.
+Devices devices_for(const std::vector<Kernel>& plugins, const DeviceChoice& gpu) {
+  Devices devices;
+  if (std::ranges::count(plugins, DeviceKind::kCpu, &Kernel::device) > 0)
+    devices.push_back(choose_device("cpu"));
+  if (std::ranges::count(plugins, DeviceKind::kGpu, &Kernel::device) > 0) {
+    devices.push_back(gpu.kind == DeviceKind::kGpu ? gpu : choose_device("0"));
+  }
+  return devices;
+}
+
+Destinations destinations_for(const Request& request, const MeasureFlags& flags, const Rank& rank) {
+  Destinations destinations{chosen_format(request.format, request.json.value_or(false)),
+                            {},
+                            request.append.value_or(false),
+                            request.resume.value_or(false),
+                            {}};
+  if (destinations.append && flags.outputs.empty())
+    throw BadInput("--append needs a file; add -o FILE");
+  Request::List inputs = request.shapes;
+  inputs.push_back(flags.config.value_or(""));
+  for (const std::string& pattern : flags.outputs) {
+    const std::string& file = destinations.files.emplace_back(rank.own_file(pattern));
+    format_of_output(file);
+    std::error_code ignored;
+    const auto is_it = [&](const std::string& input) {
+      return std::filesystem::equivalent(input, file, ignored);
+    };
+    if (!destinations.append && !destinations.resume && std::ranges::any_of(inputs, is_it)) {
+      throw BadInput(
+          fmt::format("--output {}: the cases come from that file; write to another", file));
+    }
+  }
+  return destinations;
+}
+
+}  // namespace
+
+int measure_command(const MeasureFlags& flags, const Toolbox& built_in, Console& console) {
+  const Suite suite = flags.config ? load_suite(*flags.config) : Suite{};
+  const Request request = suite.common.overridden_by(flags.request);
+  console = Console(request.quiet.value_or(false));
+  const Rank rank = Rank::from_environment();
+  Destinations destinations = destinations_for(request, flags, rank);
+  const Shard shard = parse_flag("shard", request.shard.value_or("0/1"),
+                                 [&](std::string_view text) { return Shard::parse(text, rank); });
+
+  const bool automatic = request.device.empty() ||
+                         (request.device.size() == 1 && lower_case(request.device[0]) == "auto");
+  Devices devices = choose_devices(automatic ? Request::List{"auto"} : request.device, built_in);
+  if (automatic && devices[0].why_not_gpu && names_gpu_kernel(flags.request, suite, built_in))
+    devices = {choose_device("0")};
+  if (automatic && shard.from_launcher && devices[0].kind == DeviceKind::kGpu)
+    devices = {gpu_of_rank(rank, built_in)};
+
+  PluginBuild build(flags.plugin_flags);
+  const std::vector<Kernel> plugins = load_plugins(flags.plugins, build, devices, built_in);
+  if (automatic && !plugins.empty()) devices = devices_for(plugins, devices[0]);
+  Toolbox toolbox = built_in;
+  toolbox.kernels.insert(toolbox.kernels.end(), plugins.begin(), plugins.end());
+
+  Plan plan = make_plan(flags.request, catalogue_for(toolbox, devices), suite);
+  std::vector<Job> jobs = make_jobs(devices, shard.share_of(std::move(plan.cases)), toolbox);
+  if (jobs[0].cases.empty())
+    plan.notices.emplace_back("this shard has no case, as there are more shards than cases");
+  if (shard.from_launcher && shard.count == 1)
+    plan.notices.emplace_back("--shard auto finds no other ranks, so this one takes every case");
+  std::vector<Row> resumed;
+  if (destinations.resume) {
+    resumed = take_finished(jobs, destinations.files);
+    plan.notices.push_back(fmt::format("resuming, with {} of this host and device already saved",
+                                       counted(resumed.size(), "row")));
+  }
+  for (const DeviceChoice& device : devices) {
+    if (!device.why_not_gpu) continue;
+    plan.notices.push_back(
+        destinations.remarks.emplace_back("Measuring the CPU, because " + *device.why_not_gpu));
+  }
+  if (suite.description) destinations.remarks.push_back(*suite.description);
+  for (const std::string& warning : plan.warnings) console.warning(warning);
+  for (const std::string& notice : plan.notices) console.notice(notice);
+
+  if (!request.dry_run.value_or(false))
+    return run_jobs(toolbox, jobs, resumed, destinations, console);
+  console.result(describe_jobs(jobs, destinations.standard_output, destinations.remarks));
+  return kExitOk;
+}
+
+}  // namespace gemmflops

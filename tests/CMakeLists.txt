@@ -1,0 +1,49 @@
+include(GoogleTest)
+
+add_library(test_support STATIC
+  support/cases.cpp support/planted_cpu.cpp support/rows.cpp support/scripted_gpu.cpp support/shell.cpp)
+target_link_libraries(test_support PUBLIC gemmflops_lib GTest::gtest)
+if(GEMMFLOPS_CUDA_VERSION)
+  target_sources(test_support PRIVATE cuda/planted_gpu.cu)
+endif()
+
+# The product with planted kernels and scripted devices, for what only a whole process can show.
+add_executable(gemmflops_rig support/rig.cpp)
+target_link_libraries(gemmflops_rig PRIVATE gemmflops_cli test_support)
+
+# scripts/fuzz links it. Here it is only kept compiling.
+add_library(fuzz_target OBJECT fuzz/parsers.cpp)
+target_link_libraries(fuzz_target PRIVATE gemmflops_lib)
+
+# Stands in for the driver's two libraries.
+add_library(fake_driver SHARED support/fake_driver.cpp)
+target_link_libraries(fake_driver PRIVATE gemmflops_options)
+set(fake_folder ${CMAKE_CURRENT_BINARY_DIR}/fake)
+add_custom_command(TARGET fake_driver POST_BUILD
+  COMMAND ${CMAKE_COMMAND} -E make_directory ${fake_folder}
+  COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_FILE:fake_driver> ${fake_folder}/libcuda.so.1
+  COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_FILE:fake_driver> ${fake_folder}/libnvidia-ml.so.1)
+
+function(add_gemmflops_tests name)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE test_support GTest::gtest_main)
+  target_compile_definitions(${name} PRIVATE GEMMFLOPS_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  target_compile_options(${name} PRIVATE -O0)  # Halves their build time.
+  add_dependencies(${name} gemmflops gemmflops_rig fake_driver)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
+    PROPERTIES TIMEOUT 600)
+endfunction()
+
+add_gemmflops_tests(unit_tests
+  unit/analyze_test.cpp unit/device_test.cpp unit/measure_test.cpp unit/peak_test.cpp
+  unit/plan_test.cpp unit/presentation_test.cpp unit/report_test.cpp unit/rules_test.cpp
+  unit/sampling_test.cpp unit/shapes_test.cpp unit/suite_test.cpp unit/sustain_test.cpp)
+add_gemmflops_tests(cli_tests
+  cli/cluster_test.cpp cli/faults_test.cpp cli/files_test.cpp cli/plugins_test.cpp
+  cli/results_test.cpp cli/usage_test.cpp)
+# These run on the CPU, and again on the GPU where there is one.
+add_gemmflops_tests(device_tests
+  device/checker_test.cpp device/gpu_test.cpp device/kernels_test.cpp device/probe_test.cpp)
+if(GEMMFLOPS_CUDA_VERSION)
+  target_sources(device_tests PRIVATE cuda/split_test.cpp cuda/tilings_test.cpp)
+endif()

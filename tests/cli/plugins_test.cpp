@@ -1,0 +1,174 @@
+#include <algorithm>
+
+#include "core/text.hpp"
+#include "tests/support/cases.hpp"
+#include "tests/support/shell.hpp"
+
+namespace gemmflops::test {
+namespace {
+
+class Plugins : public ::testing::Test {
+ protected:
+  /// Writes a starter under this name, with one piece of it replaced.
+  void write_starter(const std::string& name, const char* old_part = "// A",
+                     const std::string& new_part = "// A") const {
+    const std::string text = read_file(GEMMFLOPS_SOURCE_DIR "/docs/examples/my_kernel" +
+                                       std::filesystem::path(name).extension().string());
+    ASSERT_TRUE(contains(text, old_part));
+    shell_.write(name, "#include <cstdlib>\n#include <unistd.h>\n#line 1\n" +
+                           replace_all(text, old_part, new_part));
+  }
+  [[nodiscard]] bool has_gpu() const {
+    return shell_.run("gemmflops kernels --device 0").exit_code == 0;
+  }
+  [[nodiscard]] bool has_nvcc() const {
+    return shell_.run("command -v nvcc || test -x /usr/local/cuda/bin/nvcc").exit_code == 0;
+  }
+
+  Shell shell_;
+};
+
+constexpr const char* kOddName = "-a b/$(touch pwned) `touch pwned`;'\"é";
+
+TEST_F(Plugins, TheCpuStarterRunsBesideBlasAndDeclinesWithAReason) {
+  write_starter(kOddName + std::string(".cpp"));
+  const Finished run = shell_.run(
+      "mkdir t; for f in ./-a*/*; do TMPDIR=$PWD/t gemmflops --samples 2 --peak 1e6 "
+      "--plugin=\"${f#./}\" "
+      "--shape 31x33x17 --dtype fp32,fp64 --alpha 2 --beta 3 --json; done; rmdir t");
+  ASSERT_EQ(run.exit_code, 0) << run.err;
+  const std::vector<Row> rows = run.rows();
+  ASSERT_EQ(rows.size(), 4U);
+  EXPECT_TRUE(rows[0].ok() && rows[0].baseline == "blas" && contains(rows[0].kernel, "$(touch"))
+      << show(rows[0]);
+  EXPECT_TRUE(failed_as(rows[2], status::kUnsupported, "this kernel takes fp32"));
+  EXPECT_FALSE(shell_.exists("pwned"));
+}
+
+TEST_F(Plugins, FaultyOnesGetTheirOwnRows) {
+  write_starter("tiled.cpp", "int64_t i = 0", "int64_t i = 1");
+  write_starter("crashes.cpp", "  const auto* a", "  std::abort(); const auto* a");
+  write_starter("hangs.cpp", "  if (p->dtype", "  pause(); if (p->dtype");
+  write_starter("dies.cpp", "// A", "static int early = (std::abort(), 0); // A");
+  write_starter("fails.cpp", "  const auto* a", "  return \"no luck\"; const auto* a");
+  const Finished run = shell_.run(
+      "gemmflops $QUICK --n 16 --max-time 0.1 --json "
+      "--plugin={tiled,crashes,hangs,dies,fails}.cpp");
+  EXPECT_EQ(run.exit_code, 4) << run.err;
+  const std::vector<Row> rows = run.rows();
+  ASSERT_EQ(rows.size(), 6U);
+  EXPECT_TRUE(rows[0].kernel == "tiled.cpp" && failed_as(rows[0], status::kWrong, "C["));
+  EXPECT_TRUE(failed_as(rows[1], status::kError, "crashed") &&
+              failed_as(rows[2], status::kError, "hung"));
+  EXPECT_TRUE(failed_as(rows[3], status::kError, "crashed") &&
+              failed_as(rows[4], status::kError, "no luck"));
+  EXPECT_TRUE(rows[5].ok());
+}
+
+TEST_F(Plugins, OneThatWorksOnlyWhenItsInputsChangeIsWrong) {
+  write_starter("starter.cpp");
+  shell_.write("memo.cpp", R"(#include <gemmflops_plugin.h>
+    #include <algorithm>
+    #include <map>
+    #include <vector>
+    #define gemmflops_plugin starter
+    #include "starter.cpp"
+    #undef gemmflops_plugin
+    const char* remember(const gemmflops_problem* p, const gemmflops_operands* x) {
+      static std::map<float, std::vector<float>> seen;
+      auto& known = seen[*(const float*)x->a];
+      float* c = (float*)x->c;
+      if (known.empty()) launch(p, x), known.assign(c, c + p->m * p->n);
+      std::copy(known.begin(), known.end(), c);
+      return nullptr;
+    }
+    const gemmflops_kernel gemmflops_plugin = {1, GEMMFLOPS_CPU, nullptr, nullptr, remember};)");
+  const std::vector<Row> rows = shell_
+                                    .run(
+                                        "gemmflops $QUICK --plugin={memo,starter}.cpp --shape "
+                                        "32x32x8192 --cache cold,warm --json")
+                                    .rows();
+  ASSERT_EQ(rows.size(), 6U);
+  for (const Row& row : rows) {
+    EXPECT_TRUE(row.kernel == "memo"
+                    ? bool(failed_as(row, status::kWrong, "doesn't do the work each time"))
+                    : row.ok())
+        << show(row);
+  }
+}
+
+TEST_F(Plugins, ALibraryFromCGetsItsWorkspace) {
+  shell_.write("scaled.c", R"(#include <gemmflops_plugin.h>
+    static size_t bytes(const struct gemmflops_problem* p) { return 4 * p->k; }
+    static const char* dot(const struct gemmflops_problem* p, const struct gemmflops_operands* x) {
+      float *terms = x->workspace, sum = 0;
+      for (int i = 0; i < p->k; ++i) sum += terms[i] = ((const float*)x->a)[i] * ((const float*)x->b)[i];
+      *(float*)x->c = sum;
+      return 0;
+    }
+    const struct gemmflops_kernel gemmflops_plugin = {VERSION, GEMMFLOPS_CPU, 0, bytes, dot};)");
+  const auto run = [&](const std::string& flags) {
+    return shell_.run("cc -std=c99 -shared -fPIC -I '" GEMMFLOPS_SOURCE_DIR
+                      "/include' scaled.c -o dot.so " +
+                      flags + " && gemmflops $QUICK --plugin dot.so --shape 1x1x99 --json");
+  };
+  EXPECT_TRUE(run("-DVERSION=1").rows().at(0).ok());
+  EXPECT_TRUE(contains(run("-DVERSION=2").err, "interface version 2"));
+  const Finished unnamed = run("-DVERSION=1 -Dgemmflops_plugin=other");
+  EXPECT_TRUE(unnamed.exit_code == 2 && contains(unnamed.err, "defines no gemmflops_plugin"));
+}
+
+TEST_F(Plugins, CompilerErrorsAreShownAsGiven) {
+  for (const std::string extension : {".cpp", ".cu"}) {
+    if (extension == ".cu" && !has_nvcc()) GTEST_SKIP() << "needs nvcc";
+    write_starter("my dir/bad" + extension, "// A", "int x = MISSING; // A");
+    const Finished run = shell_.run("gemmflops --plugin 'my dir/bad" + extension + "'");
+    EXPECT_TRUE(run.exit_code == 2 && run.out.empty() && contains(run.err, "MISSING"));
+    EXPECT_TRUE(contains(run.err, "my dir/bad" + extension + (extension == ".cu" ? "(1)" : ":1:")));
+    EXPECT_EQ(
+        shell_.run("gemmflops --dry-run --plugin-flag=-DMISSING=1 --plugin my*/bad" + extension)
+            .exit_code,
+        0);
+  }
+}
+
+TEST_F(Plugins, TheGpuStarterCompilesUnderAnyNameWithItsOwnIncludes) {
+  if (!has_nvcc()) GTEST_SKIP() << "needs nvcc";
+  write_starter(kOddName + std::string(".cu"), "// A", "#include \"beside.h\" // A");
+  shell_.write("-a b/beside.h", "");
+  const Finished run = shell_.run("gemmflops --plugin ./-a*/*.cu --dry-run");
+  EXPECT_TRUE(run.exit_code == 0 && contains(run.out, "; cublas")) << run.err;
+  EXPECT_FALSE(shell_.exists("pwned"));
+}
+
+TEST_F(Plugins, OnAGpuOnlyWorkThatIsTimedCanPass) {
+  if (!has_gpu()) GTEST_SKIP() << "needs a GPU";
+  constexpr const char* kLaunch = "multiply<<<blocks, 256, 0, cudaStream_t(x->stream)>>>";
+  const std::string on_other =
+      "static cudaStream_t other; if (!other) cudaStreamCreateWithFlags(&other, "
+      "cudaStreamNonBlocking); "
+      "multiply<<<blocks, 256, 0, other>>>";
+  write_starter("starter.cu");
+  write_starter("strays.cu", kLaunch, on_other);
+  write_starter("decoy.cu", kLaunch,
+                "cudaMemsetAsync(x->c, 0, 1, cudaStream_t(x->stream)); " + on_other);
+  write_starter("waits.cu", kLaunch, "cudaDeviceSynchronize(); multiply<<<blocks, 256>>>");
+  write_starter("faults.cu", "c[index] =", "c[index - (int64_t{1} << 40)] =");
+  write_starter("hangs.cu", "  float sum = 0;", "  float sum = 0; while (clock64() != 0) {}");
+  const Finished run = shell_.run(
+      "gemmflops --n 1024 --max-time 1 --json "
+      "--plugin={starter,strays,waits,decoy,faults,hangs}.cu");
+  EXPECT_EQ(run.exit_code, 4) << run.err;
+  const std::vector<Row> rows = run.rows();
+  ASSERT_EQ(rows.size(), 7U);
+  EXPECT_TRUE(rows[0].ok() && rows[0].baseline == "cublas" && !rows[0].notes) << show(rows[0]);
+  for (const Row& row : {rows[1], rows[2]})
+    EXPECT_TRUE(row.ok() && contains(row.notes, "device-wide synchronise")) << show(row);
+  EXPECT_TRUE(failed_as(rows[3], status::kWrong, "C["));
+  EXPECT_TRUE(failed_as(rows[4], status::kError, "illegal") &&
+              failed_as(rows[5], status::kError, "hung"));
+  EXPECT_TRUE(rows[6].ok());
+}
+
+}  // namespace
+}  // namespace gemmflops::test

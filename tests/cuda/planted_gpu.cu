@@ -1,0 +1,103 @@
+#include <utility>
+
+#include "device/cuda/runtime.hpp"
+#include "tests/support/planted.hpp"
+
+namespace gemmflops::test {
+namespace {
+
+constexpr int kThreads = 128;
+
+template <class Input, class Output>
+__global__ void planted_kernel(Bug bug, Problem problem, Operands operands) {
+  const Index index = Index{blockIdx.x} * kThreads + threadIdx.x;
+  if (index < problem.batch * problem.m * problem.n) {
+    planted_element<Input, Output>(bug, problem, operands, index);
+  }
+}
+
+__global__ void store_kernel(int* target) { *target = 1; }
+
+__global__ void spin_kernel(const volatile unsigned* word) {
+  const unsigned first = *word;
+  while (*word == first) {
+  }
+}
+
+cudaStream_t as_stream(void* stream) { return static_cast<cudaStream_t>(stream); }
+
+void planted_on_gpu(Bug bug, const Problem& problem, const Operands& operands, void* stream) {
+  const auto grid =
+      static_cast<unsigned>(ceil_div<Index>(problem.batch * problem.m * problem.n, kThreads));
+  visit_dtype(problem.dtype, [&](auto input, auto output) {
+    planted_kernel<decltype(input), decltype(output)>
+        <<<grid, kThreads, 0, as_stream(stream)>>>(bug, problem, operands);
+  });
+}
+
+struct Remembers {
+  std::shared_ptr<void> memory;
+
+  void operator()(const Problem& problem, const Operands& operands, void* stream) {
+    const auto bytes = static_cast<std::size_t>(problem.c_bytes());
+    if (!memory) {
+      void* allocated = nullptr;
+      CHECK_CUDA(cudaMalloc(&allocated, bytes));
+      memory = {allocated, Release<cudaFree>{}};
+      planted_on_gpu(Bug::kNone, problem, {operands.a, operands.b, operands.c0, allocated}, stream);
+    }
+    CHECK_CUDA(cudaMemcpyAsync(operands.c, memory.get(), bytes, cudaMemcpyDeviceToDevice,
+                               as_stream(stream)));
+  }
+};
+
+struct OwnStream {
+  std::shared_ptr<CUstream_st> own;
+
+  void operator()(const Problem& problem, const Operands& operands, void* /*stream*/) {
+    if (!own) {
+      cudaStream_t created = nullptr;
+      CHECK_CUDA(cudaStreamCreateWithFlags(&created, cudaStreamNonBlocking));
+      own = {created, Release<cudaStreamDestroy>{}};
+    }
+    planted_on_gpu(Bug::kNone, problem, operands, own.get());
+  }
+};
+
+}  // namespace
+
+void add_planted_gpu_kernels(std::vector<Kernel>& kernels) {
+  const auto add = [&](const char* name, const auto& launch) {
+    kernels.push_back(kernel_of(name, DeviceKind::kGpu, launch));
+  };
+  for (std::size_t bug = 0; bug < kBugNames.size(); ++bug) {
+    add(kBugNames.at(bug), [bug](const Problem& problem, const Operands& operands, void* stream) {
+      planted_on_gpu(static_cast<Bug>(bug), problem, operands, stream);
+    });
+  }
+  add("first-only",
+      [done = false](const Problem& problem, const Operands& operands, void* stream) mutable {
+        planted_on_gpu(std::exchange(done, true) ? Bug::kNothing : Bug::kNone, problem, operands,
+                       stream);
+      });
+  add("remembers", Remembers{});
+  add("launch-error", [](const Problem&, const Operands& operands, void* stream) {
+    store_kernel<<<1, 4096, 0, as_stream(stream)>>>(static_cast<int*>(operands.c));
+  });
+  add("crashes", [](const Problem&, const Operands&, void* stream) {
+    store_kernel<<<1, 1, 0, as_stream(stream)>>>(nullptr);
+  });
+  add("hangs", [](const Problem&, const Operands& operands, void* stream) {
+    spin_kernel<<<1, 1, 0, as_stream(stream)>>>(static_cast<const unsigned*>(operands.a));
+  });
+  add("synchronises", [](const Problem& problem, const Operands& operands, void* stream) {
+    planted_on_gpu(Bug::kNone, problem, operands, stream);
+    CHECK_CUDA(cudaDeviceSynchronize());
+  });
+  add("default-stream", [](const Problem& problem, const Operands& operands, void*) {
+    planted_on_gpu(Bug::kNone, problem, operands, nullptr);
+  });
+  add("own-stream", OwnStream{});
+}
+
+}  // namespace gemmflops::test

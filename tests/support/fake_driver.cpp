@@ -1,0 +1,42 @@
+// A driver too old for any build of ours, whose NVML knows two cards. The second refuses queries,
+// as a MIG slice does.
+#include <cstring>
+#include <string_view>
+
+namespace {
+
+constexpr int kNoPermission = 4;
+constexpr int kNotFound = 6;
+int cards[2];
+
+}  // namespace
+
+// NOLINTBEGIN(readability-identifier-naming): NVIDIA's names.
+extern "C" {
+
+int cuDriverGetVersion(int* version) {
+  *version = 11040;
+  return 0;
+}
+
+int nvmlInit_v2() { return 0; }
+
+int nvmlSystemGetDriverVersion(char* version, unsigned length) {
+  std::strncpy(version, "470.57.02", length);
+  return 0;
+}
+
+int nvmlDeviceGetHandleByPciBusId_v2(const char* address, void** card) {
+  const std::string_view pci = address;
+  if (pci != "0000:01:00.0" && pci != "0000:00:00.0") return kNotFound;
+  *card = &cards[pci == "0000:01:00.0" ? 0 : 1];
+  return 0;
+}
+
+int nvmlDeviceGetEnforcedPowerLimit(void* card, unsigned* milliwatts) {
+  if (card != &cards[0]) return kNoPermission;
+  *milliwatts = 350000;
+  return 0;
+}
+}
+// NOLINTEND(readability-identifier-naming)

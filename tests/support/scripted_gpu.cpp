@@ -1,0 +1,68 @@
+#include "tests/support/scripted_gpu.hpp"
+
+#include <utility>
+
+#include "tests/support/cases.hpp"
+
+namespace gemmflops::test {
+
+DeviceInfo gpu_info(std::string name, int compute_capability, int sms, double max_clock_mhz) {
+  DeviceInfo gpu;
+  gpu.kind = DeviceKind::kGpu;
+  gpu.id = "0";
+  gpu.name = std::move(name);
+  gpu.compute_capability = compute_capability;
+  gpu.processors = sms;
+  gpu.max_clock_mhz = max_clock_mhz;
+  gpu.cache_bytes = Index{50} << 20;
+  return gpu;
+}
+
+class ScriptedGpu::ScriptedBatch : public Batch {
+ public:
+  ScriptedBatch(ScriptedGpu& gpu, const Problem& problem, Launch launch,
+                std::vector<Operands> operands)
+      : gpu_(gpu), problem_(problem), launch_(std::move(launch)), operands_(std::move(operands)) {}
+
+  // Only a run that will be checked does the work.
+  Timing run(bool /*cold*/) override {
+    const bool checked = std::exchange(gpu_.poisoned_, false);
+    if (checked) {
+      for (const Operands& operands : operands_) launch_(operands, nullptr);
+    }
+    gpu_.runs.push_back(operands_);
+    return {gpu_.seconds(problem_, checked) * static_cast<double>(operands_.size()),
+            gpu_.clock_mhz};
+  }
+
+ private:
+  ScriptedGpu& gpu_;
+  Problem problem_;
+  Launch launch_;
+  std::vector<Operands> operands_;
+};
+
+Buffer ScriptedGpu::allocate(Index bytes) {
+  allocated_bytes += bytes;
+  return CpuDevice::allocate(bytes);
+}
+
+void ScriptedGpu::set_bytes(void* first, Index bytes, std::uint8_t value) {
+  poisoned_ = true;
+  CpuDevice::set_bytes(first, bytes, value);
+}
+
+std::unique_ptr<Batch> ScriptedGpu::batch(const Problem& problem, const Launch& launch,
+                                          std::vector<Operands> operands, Replay /*replay*/) {
+  return std::make_unique<ScriptedBatch>(*this, problem, launch, std::move(operands));
+}
+
+std::vector<Kernel> kernels_for_scripted_gpu() {
+  std::vector<Kernel> kernels;
+  for (const Kernel& kernel : all_kernels()) {
+    if (kernel.device == DeviceKind::kCpu) kernels.emplace_back(kernel).device = DeviceKind::kGpu;
+  }
+  return kernels;
+}
+
+}  // namespace gemmflops::test

@@ -1,0 +1,158 @@
+#include <fmt/format.h>
+
+#include "analyze/check.hpp"
+#include "analyze/compare.hpp"
+#include "tests/support/cases.hpp"
+#include "tests/support/rows.hpp"
+
+namespace gemmflops::test {
+namespace {
+
+using Rows = std::vector<Row>;
+
+Row taking(double time_ms, double noise_pct = 0.5) {
+  Row row = measured_row();
+  row.time_ms = time_ms;
+  row.noise_pct = noise_pct;
+  return row;
+}
+
+Row with_status(Row row, const char* status) {
+  row.status = status;
+  row.time_ms = row.gflops = std::nullopt;
+  return row;
+}
+
+std::string verdicts(const Rows& before, const Rows& after, bool strict = false) {
+  std::string words;
+  for (const RowChange& pair : compare_rows(before, after, 3).rows) {
+    words += fmt::format("{}{} ", kChangeNames.at(static_cast<std::size_t>(pair.change)),
+                         pair.fails(strict) ? "!" : "");
+  }
+  return words;
+}
+
+TEST(Compare, AChangeMustPassTheToleranceAndTheNoise) {
+  EXPECT_EQ(verdicts({taking(1)}, {taking(1.02)}), "same ");
+  EXPECT_EQ(verdicts({taking(1)}, {taking(0.9)}), "faster ");
+  EXPECT_EQ(verdicts({taking(1)}, {taking(1.1)}), "slower! ");
+  EXPECT_EQ(verdicts({taking(1)}, {taking(1.1, 20)}), "noisy ");
+  EXPECT_EQ(verdicts({taking(1, 20)}, {taking(1)}, true), "noisy! ");
+  EXPECT_EQ(verdicts({taking(1, 90)}, {taking(30, 90)}), "slower! ");
+  EXPECT_EQ(verdicts({taking(1)}, {taking(1), taking(1.01), taking(1), taking(1), taking(9)}),
+            "same ");
+}
+
+TEST(Compare, LostRowsAndLostAccuracyFail) {
+  Row other = taking(1);
+  other.m = 16;
+  EXPECT_EQ(verdicts({taking(1), other}, {taking(1)}), "same missing! ");
+  EXPECT_EQ(verdicts({taking(1)}, {taking(1), other}), "same new ");
+  const Row declined = with_status(taking(1), status::kUnsupported);
+  EXPECT_EQ(verdicts({taking(1)}, {declined}), "broken! ");
+  EXPECT_EQ(verdicts({declined}, {declined}), "same ");
+  EXPECT_EQ(verdicts({declined}, {taking(1)}), "fixed ");
+  EXPECT_EQ(verdicts({taking(1)}, {taking(1), with_status(taking(1), status::kWrong)}), "broken! ");
+  EXPECT_EQ(verdicts({taking(1)}, {with_status(taking(1), status::kOk)}), "missing! ");
+  Row rough = taking(0.5);
+  rough.rel_error = 3e-4;
+  EXPECT_EQ(verdicts({taking(1)}, {rough}), "less_accurate! ");
+}
+
+TEST(Compare, PlaceCountsOnlyWhereAFileHoldsSeveral) {
+  Row elsewhere = taking(2);
+  elsewhere.host = "other";
+  elsewhere.driver = "600.1";
+  elsewhere.calls = 5;
+  EXPECT_EQ(verdicts({taking(2)}, {elsewhere}), "same ");
+  EXPECT_EQ(verdicts({taking(1), elsewhere}, {elsewhere}), "missing! same ");
+  const std::vector<SetupChange> setup = compare_rows(Rows{taking(1)}, Rows{elsewhere}, 3).setup;
+  ASSERT_EQ(setup.size(), 2U);
+  EXPECT_TRUE(setup[1].field == "driver" && setup[1].before == "none" && setup[1].after == "600.1");
+}
+
+Rows node(const std::vector<double>& tflops, const std::string& host = "n1") {
+  Rows rows;
+  for (const double speed : tflops) {
+    Row row = measured_row();
+    row.host = host;
+    row.device = std::to_string(rows.size());
+    row.device_uuid = fmt::format("GPU-{}-{}", host, rows.size());
+    row.gflops = 1e3 * speed;
+    row.peak_pct = speed / 0.195;
+    rows.push_back(row);
+  }
+  return rows;
+}
+
+std::string findings(const Rows& rows, const Standards& standards = {}) {
+  std::string words;
+  for (const Finding& finding : check_rows(rows, standards).findings) {
+    words += fmt::format("{} {};", finding.kind,
+                         finding.device_uuid.value_or(finding.host.value_or("")));
+  }
+  return words;
+}
+
+TEST(Check, TheMedianTheFloorAndTheCountEachCatchTheirFault) {
+  const Standards standards{10, 55, 8, {}};
+  std::vector<double> speeds(8, 19.2);
+  EXPECT_EQ(findings(node(speeds), standards), "");
+  speeds[5] = 6.7;
+  EXPECT_EQ(findings(node(speeds)), "slow GPU-n1-5;");
+  EXPECT_EQ(findings(node(std::vector(8, 6.7))), "");
+  EXPECT_EQ(check_rows(node(std::vector(8, 6.7)), standards).findings.size(), 8U);
+  EXPECT_EQ(findings(node(std::vector(7, 19.2)), standards), "count ;");
+}
+
+TEST(Check, ACardIsHeldOnlyAgainstItsOwnModelAndCase) {
+  Rows rows = node({19.2, 19.2, 19.2, 6.7, 6.7});
+  rows[3].device_name = "Smaller";
+  rows[4].k = 8;
+  EXPECT_EQ(findings(rows), "");
+  rows[3].device_name = rows[0].device_name;
+  rows[3].processors = 40;
+  rows.push_back(with_status(rows[0], status::kTooSlow));
+  rows.back().device_uuid = "GPU-n1-4";
+  EXPECT_EQ(findings(rows), "slow GPU-n1-3;slow GPU-n1-4;");
+}
+
+TEST(Check, HeatAndFaultsAreNamedAndAPowerCapIsNot) {
+  Rows rows = node(std::vector(4, 19.2));
+  rows[0].throttle = "power_cap";
+  rows[1].throttle = "power_cap; sw_thermal";
+  rows[2].throttle = "power_brake";
+  rows[3] = with_status(rows[3], status::kWrong);
+  EXPECT_EQ(findings(rows), "throttled GPU-n1-1;throttled GPU-n1-2;wrong GPU-n1-3;");
+}
+
+TEST(Check, AHostWithADeadDriverOrOnlyACpuOrNoFileIsNamed) {
+  Rows rows = node({19.2}, "n1.cluster.example");
+  rows.push_back(with_status(node({0}, "dead")[0], status::kError));
+  rows.back().kernel = rows.back().device_uuid = std::nullopt;
+  rows.push_back(node({0.1}, "driverless")[0]);
+  rows.back().device = "cpu";
+  rows.back().device_name = "CPU";
+  EXPECT_EQ(
+      findings(rows,
+               {10,
+                {},
+                {},
+                parse_hosts("# rack 1\r\nN1 slots=8\r\ndead:8, driverless\n\nabsent\nabsent")}),
+      "error dead;host dead;host driverless;host absent;");
+  EXPECT_TRUE(contains(refusal_of([] { parse_hosts("a\nn[1-4]"); }), "line 2"));
+}
+
+TEST(Check, RandomHostListsGiveBareNames) {
+  std::mt19937 random(13);
+  for (int round = 0; round < 2000; ++round) {
+    refusal_of([&] {
+      for (const std::string& host : parse_hosts(mutated("a1 slots=2\nb.c:4,d # e\n", random))) {
+        EXPECT_TRUE(!host.empty() && host.find_first_of(" \t\n,:#=") == std::string::npos) << host;
+      }
+    });
+  }
+}
+
+}  // namespace
+}  // namespace gemmflops::test

@@ -1,0 +1,99 @@
+#include <bit>
+#include <cmath>
+#include <numbers>
+
+#include "device/cpu/system.hpp"
+#include "tests/support/cases.hpp"
+#include "tests/support/shell.hpp"
+
+namespace gemmflops::test {
+namespace {
+
+template <class T>
+double stored(double value) {
+  return static_cast<double>(T(value));
+}
+
+TEST(Scalars, MatchTheFormatsBitForBit) {
+  EXPECT_EQ(copy_bits<std::uint16_t>(F16(1.0)), 0x3c00);
+  EXPECT_EQ(copy_bits<std::uint16_t>(F16(-65504.0)), 0xfbff);
+  EXPECT_EQ(copy_bits<std::uint16_t>(F16(0x1p-24)), 0x0001);
+  EXPECT_EQ(copy_bits<std::uint16_t>(Bf16(-2.0)), 0xc000);
+  EXPECT_EQ(copy_bits<std::uint8_t>(E4m3(448.0)), 0x7e);
+  EXPECT_EQ(copy_bits<std::uint8_t>(E4m3(0x1p-9)), 0x01);
+  EXPECT_EQ(copy_bits<float>(Tf32(1.0007)), 1 + 0x1p-10F);
+  for (unsigned bits = 0; bits < 0x7c00; ++bits) {
+    const auto value = static_cast<double>(std::bit_cast<F16>(static_cast<std::uint16_t>(bits)));
+    ASSERT_EQ(copy_bits<std::uint16_t>(F16(value)), bits);
+  }
+}
+
+TEST(Scalars, RoundToNearestEven) {
+  EXPECT_EQ(stored<Bf16>(257), 256);
+  EXPECT_EQ(stored<Bf16>(259), 260);
+  EXPECT_EQ(stored<E4m3>(-1.07), -1.125);
+  EXPECT_FALSE(is_result(F16(1e5)));
+}
+
+// The limits of the check are worked out from these moments.
+TEST(Fill, HasTheStatedMeanAndRms) {
+  const auto expect_moments = [](auto element, Fill fill, double mean, double rms) {
+    constexpr int kCount = 200000;
+    double sum = 0;
+    double squares = 0;
+    for (Index i = 0; i < kCount; ++i) {
+      const auto value = static_cast<double>(random_element<decltype(element)>(fill, 7, i));
+      sum += value;
+      squares += value * value;
+    }
+    EXPECT_NEAR(sum / kCount, mean, rms / 100);
+    EXPECT_NEAR(std::sqrt(squares / kCount), rms, rms / 100);
+  };
+  expect_moments(0.0, Fill::kNormal, 0, 1);
+  expect_moments(E4m3{}, Fill::kNormal, 0, 1);
+  expect_moments(Bf16{}, Fill::kUniform, 0, std::numbers::inv_sqrt3);
+  expect_moments(0.0F, Fill::kPositive, 0.5, std::numbers::inv_sqrt3);
+  expect_moments(std::int8_t{}, Fill::kNormal, 0, 32);
+  expect_moments(std::int8_t{}, Fill::kPositive, 63.5, 73.3);
+}
+
+TEST(Layouts, TMeansStoredTransposed) {
+  const Problem nt{Dtype::kFp32, layout_at(1), 3, 5, 7};
+  EXPECT_EQ(name_of(nt.layout), "nt");
+  EXPECT_EQ(nt.a_index(0, 2, 1), 15);
+  EXPECT_EQ(nt.b_index(1, 2, 4), 35 + 30);
+  EXPECT_EQ(nt.c_index(1, 2, 4), 29);
+}
+
+TEST(System, TheTightestControlGroupOfVersionTwoCounts) {
+  const Shell root;
+  root.write("proc/meminfo", "MemTotal: 9 kB\nMemAvailable:    8000 kB\n");
+  root.write("proc/self/cgroup", "0::/job/step\n");
+  EXPECT_EQ(available_memory_bytes(root.folder()), 8192000);
+  EXPECT_FALSE(cpu_quota(root.folder()));
+
+  root.write("sys/fs/cgroup/job/step/memory.max", "max\n");
+  root.write("sys/fs/cgroup/job/memory.max", "5000\n");
+  root.write("sys/fs/cgroup/job/memory.current", "3000\n");
+  root.write("sys/fs/cgroup/job/memory.stat", "anon 2000\ninactive_file 1000\n");
+  root.write("sys/fs/cgroup/job/step/cpu.max", "max 100000\n");
+  root.write("sys/fs/cgroup/cpu.max", "250000 100000\n");
+  EXPECT_EQ(available_memory_bytes(root.folder()), 3000);
+  EXPECT_EQ(cpu_quota(root.folder()), 3);
+}
+
+TEST(System, ControlGroupsOfVersionOneCount) {
+  const Shell root;
+  root.write("proc/meminfo", "MemAvailable: 8000 kB\n");
+  root.write("proc/self/cgroup", "4:memory:/box\n2:cpu,cpuacct:/box\n");
+  root.write("sys/fs/cgroup/memory/box/memory.limit_in_bytes", "5000\n");
+  root.write("sys/fs/cgroup/memory/box/memory.usage_in_bytes", "1000\n");
+  root.write("sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us", "-1\n");
+  root.write("sys/fs/cgroup/cpu,cpuacct/box/cpu.cfs_quota_us", "200000\n");
+  root.write("sys/fs/cgroup/cpu,cpuacct/box/cpu.cfs_period_us", "100000\n");
+  EXPECT_EQ(available_memory_bytes(root.folder()), 4000);
+  EXPECT_EQ(cpu_quota(root.folder()), 2);
+}
+
+}  // namespace
+}  // namespace gemmflops::test

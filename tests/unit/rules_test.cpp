@@ -1,0 +1,137 @@
+// The host's side of the GPU kernels: which one runs, with what tiling, and who does which tile.
+#include <algorithm>
+#include <map>
+#include <random>
+
+#include "kernels/cuda/operand.hpp"
+#include "kernels/cuda/tilings.hpp"
+#include "kernels/registry.hpp"
+#include "tests/support/cases.hpp"
+#include "tests/support/scripted_gpu.hpp"
+
+namespace gemmflops::test {
+namespace {
+
+using gpu::NativeKernel;
+using gpu::Tiling;
+
+constexpr Layout kNt{false, true};
+
+Problem random_problem(std::mt19937& random, unsigned most_bits) {
+  const auto size = [&] { return 1 + static_cast<Index>(random() % (2U << random() % most_bits)); };
+  return {kDtypes.at(random() % kDtypes.size()).dtype,
+          layout_at(random() % 4),
+          size(),
+          size(),
+          size(),
+          random() % 4 == 0 ? 3 : 1};
+}
+
+Tiling hopper_choice(Index m, Index n, Index k) {
+  return gpu::wgmma_tilings({Dtype::kBf16, kNt, m, n, k}, h100_sxm()).at(0);
+}
+
+double share_of_sms_busy(Index m, Index n, const Tiling& tiling) {
+  const Index pieces =
+      ceil_div<Index>(m, tiling.rows) * ceil_div<Index>(n, tiling.columns) * tiling.splits;
+  return static_cast<double>(pieces) / static_cast<double>(round_up<Index>(pieces, 132));
+}
+
+TEST(Tuned, ChoosesAKernelThatTakesTheCaseOnEveryCard) {
+  constexpr std::array kNames{"tiled", "register", "mma", "wgmma"};
+  std::mt19937 random(7);
+  for (const int capability : {75, 80, 86, 89, 90, 100, 103, 120, 990}) {
+    const DeviceInfo card = gpu_info("Card", capability, 80, 1500);
+    for (int round = 0; round < 300; ++round) {
+      const Problem problem = random_problem(random, 14);
+      const char* name =
+          kNames.at(static_cast<std::size_t>(gpu::choose_native_kernel(problem, card)));
+      const Kernel& kernel = *find_kernel(all_kernels(), name, DeviceKind::kGpu);
+      EXPECT_FALSE(kernel.refusal && kernel.refusal(problem, card)) << name << " on " << capability;
+    }
+  }
+}
+
+TEST(Tuned, TakesTheBestUnitThatACardHas) {
+  const auto choice = [](Dtype dtype, int capability) {
+    return gpu::choose_native_kernel({dtype, {}, 4097, 4097, 4097},
+                                     gpu_info("Card", capability, 80, 1500));
+  };
+  EXPECT_EQ(choice(Dtype::kFp8, 90), NativeKernel::kWgmma);
+  EXPECT_EQ(choice(Dtype::kFp32, 90), NativeKernel::kRegister);
+  EXPECT_EQ(choice(Dtype::kFp64, 90), NativeKernel::kMma);
+  EXPECT_EQ(choice(Dtype::kFp64, 89), NativeKernel::kRegister);
+  EXPECT_EQ(choice(Dtype::kBf16, 120), NativeKernel::kMma);
+  EXPECT_EQ(choice(Dtype::kBf16, 75), NativeKernel::kTiled);
+}
+
+TEST(Tilings, LargeProductsGetTheWidestTileInPairs) {
+  const Tiling tiling = hopper_choice(12288, 12288, 12288);
+  EXPECT_EQ(tiling.rows * tiling.columns, 128 * 256);
+  EXPECT_EQ(tiling.cluster_down * tiling.cluster_across, 2);
+  EXPECT_EQ(tiling.splits, 1);
+}
+
+TEST(Tilings, KeepTheSmsBusy) {
+  for (Index side = 1024; side <= 8192; side += 256) {
+    EXPECT_GT(share_of_sms_busy(side, side, hopper_choice(side, side, side)), 0.7) << side;
+  }
+  const Tiling deep = hopper_choice(128, 384, 100000);
+  EXPECT_GT(deep.splits, 8);
+  EXPECT_GT(share_of_sms_busy(128, 384, deep), 0.7);
+}
+
+TEST(Tilings, ClustersOfFourAreOfferedOnlyWhereAllFitAtOnce) {
+  std::mt19937 random(14);
+  for (int round = 0; round < 300; ++round) {
+    const Problem problem = random_problem(random, 14);
+    for (const Tiling& tiling : gpu::wgmma_tilings(problem, h100_sxm())) {
+      EXPECT_TRUE(tiling.cluster_down * tiling.cluster_across < 4 || tiling.blocks(problem) <= 120);
+    }
+  }
+  EXPECT_EQ(hopper_choice(256, 256, 65536).name(), "64x128x64 cluster 2x2 split-k 15");
+}
+
+TEST(Schedule, CoversEachStepOfEachTileOnce) {
+  std::mt19937 random(8);
+  for (int round = 0; round < 150; ++round) {
+    const Problem problem = random_problem(random, 12);
+    for (const auto rule : {gpu::wgmma_tilings, gpu::mma_tilings, gpu::register_tilings}) {
+      const std::vector<Tiling> tilings = rule(problem, h100_sxm());
+      const Tiling& tiling = tilings.at(random() % tilings.size());
+      const gpu::Schedule schedule(problem, tiling);
+      std::map<std::array<Index, 3>, int> steps_done;
+      for (unsigned number = 0; number < schedule.pieces(); ++number) {
+        const gpu::Piece piece = schedule.at(number);
+        const Index top = Index{piece.down} * tiling.rows * tiling.cluster_down;
+        const Index left = Index{piece.across} * tiling.columns * tiling.cluster_across;
+        ASSERT_TRUE(piece.matrix < problem.batch && top < problem.m && left < problem.n);
+        int& done = steps_done[{piece.matrix, top, left}];
+        ASSERT_TRUE(piece.first_step == done && piece.steps > 0) << tiling.name();
+        done += piece.steps;
+      }
+      EXPECT_EQ(std::ssize(steps_done) * tiling.splits, schedule.pieces());
+      EXPECT_GE(std::ssize(steps_done) * tiling.rows * tiling.cluster_down * tiling.columns *
+                    tiling.cluster_across,
+                problem.c_elements());
+      for (const auto& [tile, done] : steps_done) {
+        ASSERT_EQ(done, ceil_div<Index>(problem.k, tiling.depth));
+      }
+    }
+  }
+}
+
+TEST(Repacking, IsOnlyForWhatTheHardwareCannotRead) {
+  const auto b_of = [](Dtype dtype, Layout layout, Index n) {
+    return gpu::Operand::b_of({dtype, layout, 64, n, 4096});
+  };
+  EXPECT_FALSE(b_of(Dtype::kBf16, {}, 4104).needs_repacking());
+  EXPECT_FALSE(b_of(Dtype::kInt8, kNt, 4097).needs_repacking());
+  const gpu::Operand padded = b_of(Dtype::kBf16, {}, 4097).repacked();
+  EXPECT_TRUE(!padded.k_major && padded.pitch_bytes == 8320);
+  const gpu::Operand turned = b_of(Dtype::kInt8, {}, 512).repacked();
+  EXPECT_TRUE(turned.k_major && turned.pitch_bytes == 4096 && turned.lines() == 512);
+}
+
+}  // namespace
+}  // namespace gemmflops::test

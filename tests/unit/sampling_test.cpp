@@ -1,0 +1,96 @@
+#include <random>
+#include <set>
+
+#include "measure/rotation.hpp"
+#include "measure/sampler.hpp"
+#include "tests/support/cases.hpp"
+#include "tests/support/planted.hpp"
+
+namespace gemmflops::test {
+namespace {
+
+constexpr Index kCache = Index{50} << 20;
+
+TEST(Sampler, ReportsTheMedianAndTheInterquartileRange) {
+  Sampler sampler({5, 1, 1, 100});
+  for (const double seconds : {5, 1, 40, 2, 4}) {
+    EXPECT_FALSE(sampler.done());
+    sampler.add(seconds, 1);
+  }
+  EXPECT_TRUE(sampler.done());
+  EXPECT_EQ(sampler.median_seconds(), 4);
+  EXPECT_EQ(sampler.noise(), 0.75);
+}
+
+TEST(Sampler, TakesMoreSamplesOfANoisierKernelUntilItsPatienceEnds) {
+  const auto samples_at = [](double spread) {
+    std::mt19937 random(3);
+    Sampler sampler({std::nullopt, 1, 3, 10});
+    while (!sampler.done()) {
+      sampler.add(2e-3 * (1 + spread * static_cast<double>(random() % 1000) / 1000), 1.0 / 256);
+    }
+    return sampler.count();
+  };
+  EXPECT_EQ(samples_at(0.001), 11);
+  EXPECT_GT(samples_at(0.05), 30);
+  EXPECT_LT(samples_at(0.05), 256);
+  EXPECT_EQ(samples_at(1), 256);
+}
+
+TEST(Rotation, KeepsInputsColdWithinItsMemoryBudget) {
+  std::mt19937 random(4);
+  const auto size = [&] { return Index{1} << random() % 16; };
+  for (int round = 0; round < 5000; ++round) {
+    const Case job = case_of({Dtype::kBf16, {}, size(), size(), size()}, timed({}));
+    const double spare = round % 2 == 0 ? 7e10 : static_cast<double>(random() % (1 << 28));
+    const Rotation rotation = plan_rotation(job, kCache, spare, 989e3);
+    const double inputs = job.problem.input_bytes();
+    EXPECT_LE((rotation.input_copies - 1) * inputs +
+                  (rotation.output_copies - 1) * (job.problem.c_bytes() + kGuardBytes),
+              std::min(spare, kCopyBudgetBytes));
+    const bool reused = rotation.most_launches > rotation.input_copies;
+    EXPECT_TRUE(!reused || rotation.input_copies * inputs >= 2 * kCache);
+
+    const int launches =
+        1 + static_cast<int>(random() % static_cast<unsigned>(rotation.most_launches));
+    std::multiset<int> outputs;
+    for (int launch = 0; launch < launches; ++launch) {
+      outputs.insert(rotation.output_of(launch, launches));
+    }
+    EXPECT_LT(*outputs.rbegin(), std::min(launches, rotation.output_copies));
+    if (rotation.output_copies < 3) continue;
+    EXPECT_EQ(outputs.count(rotation.output_of(0, launches)), 1U);
+    EXPECT_EQ(outputs.count(rotation.output_of(launches - 1, launches)), 1U);
+  }
+}
+
+TEST(Rotation, WarmCacheReusesOneSetOfInputs) {
+  Case job = case_of({Dtype::kFp32, {}, 256, 256, 256}, timed({}));
+  job.cache = Cache::kWarm;
+  EXPECT_EQ(plan_rotation(job, kCache, 7e10, 67e3).input_copies, 1);
+}
+
+TEST(Verify, WithoutTimeItStillTakesTheCornersAndScansForNan) {
+  Device& cpu = *open_once(DeviceKind::kCpu);
+  const Index side = Index{kCheckTile} * (8 + cpu.info().processors) + 1;
+  const Problem problem{Dtype::kFp32, {}, side, side, 2};
+  Workload workload(cpu, case_of(problem, once({})));
+  const Operands operands = workload.operands(1)[0];
+  const auto verify_with = [&](Index index, float value) {
+    workload.fill_inputs(Fill::kNormal, 1, 1);
+    workload.poison_outputs(1);
+    planted_on_cpu(Bug::kNone, problem, operands);
+    if (index >= 0) static_cast<float*>(operands.c)[index] = value;
+    return verify_batch(workload, 1, Fill::kNormal, {0, [] {}});
+  };
+  const Verdict right = verify_with(-1, 0);
+  EXPECT_FALSE(right.fault);
+  EXPECT_LT(right.checked_pct, 50);
+  for (const Index corner : {Index{0}, side - 1, side * (side - 1), side * side - 1}) {
+    EXPECT_TRUE(contains(verify_with(corner, 99).fault, "is 99 and should be"));
+  }
+  EXPECT_TRUE(contains(verify_with(side * 300 + 200, NAN).fault, "C[300, 200] is NaN"));
+}
+
+}  // namespace
+}  // namespace gemmflops::test
