@@ -36,8 +36,9 @@ endfunction()
 
 add_gemmflops_tests(unit_tests
   unit/analyze_test.cpp unit/device_test.cpp unit/measure_test.cpp unit/peak_test.cpp
-  unit/plan_test.cpp unit/presentation_test.cpp unit/report_test.cpp unit/rules_test.cpp
-  unit/sampling_test.cpp unit/shapes_test.cpp unit/suite_test.cpp unit/sustain_test.cpp)
+  unit/plan_test.cpp unit/presentation_test.cpp unit/rates_test.cpp unit/report_test.cpp
+  unit/rules_test.cpp unit/sampling_test.cpp unit/shapes_test.cpp unit/suite_test.cpp
+  unit/sustain_test.cpp)
 add_gemmflops_tests(cli_tests
   cli/cluster_test.cpp cli/faults_test.cpp cli/files_test.cpp cli/plugins_test.cpp
   cli/results_test.cpp cli/usage_test.cpp)

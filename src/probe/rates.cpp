@@ -56,11 +56,16 @@ Timing time_loop(Device& device, const Loop& loop, int rounds) {
 
 int rounds_for(Device& device, const Loop& loop, double seconds) {
   constexpr double kMostRounds = 1 << 28;
+  double before = 0;
   for (double rounds = 1;; rounds *= 8) {
     const double taken = fastest_run(*batch_of(device, loop, static_cast<int>(rounds)), 0).seconds;
-    if (taken > seconds / 10 || 8 * rounds > kMostRounds) {
+    // A stalled thread would pass for milliseconds of work, so the time must have grown with the
+    // rounds. A copy needs no such proof: its one round is long enough to time.
+    const bool is_work = loop.moves_bytes || (taken > 4 * before && taken < 16 * before);
+    if ((is_work && taken > seconds / 10) || 8 * rounds > kMostRounds) {
       return static_cast<int>(std::clamp(rounds * seconds / taken, 1.0, kMostRounds));
     }
+    before = taken;
   }
 }
 
