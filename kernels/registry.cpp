@@ -23,7 +23,7 @@ auto takes(const std::vector<Dtype>& dtypes, int oldest = 0,
            int newest = std::numeric_limits<int>::max()) {
   return [=](const Problem& problem, const DeviceInfo& device) -> Refusal {
     if (device.compute_capability < oldest || device.compute_capability > newest) {
-      return fmt::format("this kernel needs compute capability {}.{}{}", oldest / 10, oldest % 10,
+      return fmt::format("this kernel needs compute capability {}{}", capability_in_words(oldest),
                          oldest == newest ? "" : " or later");
     }
     if (std::ranges::count(dtypes, problem.dtype) > 0) return std::nullopt;

@@ -32,4 +32,14 @@ struct DeviceInfo {
   std::optional<double> power_limit_w;
 };
 
+/// "9.0" for 90.
+inline std::string capability_in_words(int capability) {
+  return std::to_string(capability / 10) + '.' + std::to_string(capability % 10);
+}
+
+/// "13.0" for 13000: CUDA writes versions as 1000 × major + 10 × minor.
+inline std::string cuda_version_in_words(int version) {
+  return std::to_string(version / 1000) + '.' + std::to_string(version % 1000 / 10);
+}
+
 }  // namespace gemmflops

@@ -14,14 +14,10 @@
 namespace gemmflops {
 namespace {
 
-// CUDA writes versions as 1000 × major + 10 × minor. The build passes 0 when it has no CUDA.
+// The build passes 0 when it has no CUDA.
 constexpr int kBuiltCuda = GEMMFLOPS_CUDA_VERSION;
 
 constexpr const char* kNoDriver = "no NVIDIA driver is installed";
-
-std::string version_in_words(int version) {
-  return fmt::format("{}.{}", version / 1000, version % 1000 / 10);
-}
 
 /// The newest CUDA that the driver supports. The toolkit's stub library gives no answer.
 std::optional<int> driver_cuda_version() {
@@ -48,7 +44,7 @@ void require_usable_driver() {
   if (*driver / 1000 < kBuiltCuda / 1000) {
     throw DeviceError(fmt::format(
         "the driver supports CUDA {}, and this build needs CUDA {}; update the driver or rebuild",
-        version_in_words(*driver), version_in_words(kBuiltCuda)));
+        cuda_version_in_words(*driver), cuda_version_in_words(kBuiltCuda)));
   }
 #else
   throw DeviceError("this build has no CUDA; install the CUDA Toolkit and rebuild");
@@ -101,7 +97,7 @@ DeviceInfo describe_gpu([[maybe_unused]] int ordinal) {
 
 std::optional<std::string> built_cuda_version() {
   if (kBuiltCuda == 0) return std::nullopt;
-  return version_in_words(kBuiltCuda);
+  return cuda_version_in_words(kBuiltCuda);
 }
 
 }  // namespace gemmflops

@@ -211,8 +211,8 @@ Peak gpu_peak(const DeviceInfo& gpu, Dtype dtype) {
       architecture == nullptr ? Unit{kUnknown, false} : best_unit(*architecture, dtype);
   if (unit.rate < 0) {
     peak.basis =
-        fmt::format("no {} rate is known for this card (compute capability {}.{}); --peak sets one",
-                    describe(dtype).name, gpu.compute_capability / 10, gpu.compute_capability % 10);
+        fmt::format("no {} rate is known for this card (compute capability {}); --peak sets one",
+                    describe(dtype).name, capability_in_words(gpu.compute_capability));
     return peak;
   }
   peak.flop_per_clock = static_cast<double>(gpu.processors) * unit.rate;

@@ -65,8 +65,7 @@ class TableReader {
     if (converted_) {
       list_.notices.emplace_back(
           "transA and transB are read as column-major BLAS flags, so in our row-major terms m and "
-          "n "
-          "change places, and so do the two flags");
+          "n change places, and so do the two flags");
     }
     return std::move(list_);
   }

@@ -1,7 +1,5 @@
 #include "probe/facts.hpp"
 
-#include <fmt/format.h>
-
 #include "core/text.hpp"
 #include "device/cpu/loops.hpp"
 #include "device/cpu/system.hpp"
@@ -27,8 +25,7 @@ Facts gpu_facts(const DeviceInfo& gpu) {
   return {
       {"uuid", "UUID", or_null(gpu.uuid)},
       {"pci", "PCI address", or_null(gpu.pci)},
-      {"compute_capability", "compute capability",
-       fmt::format("{}.{}", gpu.compute_capability / 10, gpu.compute_capability % 10)},
+      {"compute_capability", "compute capability", capability_in_words(gpu.compute_capability)},
       {"driver", "driver", or_null(gpu.driver)},
       {"cuda", "CUDA runtime", or_null(gpu.cuda)},
       {"blas", "BLAS", or_null(gpu.blas)},

@@ -17,9 +17,8 @@ constexpr std::size_t kTilesPerLaunch = 1 << 14;
 DeviceInfo select_and_describe(int ordinal) {
   DeviceInfo gpu = describe_cuda_device(ordinal);
   if (gpu.compute_capability < kOldestComputeCapability) {
-    throw DeviceError(fmt::format("{} has compute capability {}.{}, and this build needs 7.5",
-                                  gpu.name, gpu.compute_capability / 10,
-                                  gpu.compute_capability % 10));
+    throw DeviceError(fmt::format("{} has compute capability {}, and this build needs 7.5",
+                                  gpu.name, capability_in_words(gpu.compute_capability)));
   }
   CHECK_CUDA(cudaSetDevice(ordinal));
   return gpu;

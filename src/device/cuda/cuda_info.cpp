@@ -66,7 +66,7 @@ DeviceInfo describe_cuda_device(int ordinal) {
 
   int runtime = 0;
   CHECK_CUDA(cudaRuntimeGetVersion(&runtime));
-  gpu.cuda = fmt::format("{}.{}", runtime / 1000, runtime % 1000 / 10);
+  gpu.cuda = cuda_version_in_words(runtime);
   gpu.blas = cublas_version();
   add_nvml_readings(gpu);
   return gpu;

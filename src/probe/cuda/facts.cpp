@@ -37,8 +37,7 @@ Facts cuda_facts(const DeviceInfo& gpu) {
       {"max_grid", "largest grid", card.maxGridSize},
       {"mig", "MIG", or_null(NvmlCard(gpu.pci).mig_enabled())},
       {"compute_mode", "compute mode", mode < kModes.size() ? Json(kModes.at(mode)) : Json()},
-      {"driver_cuda", "the driver's newest CUDA",
-       std::to_string(driver / 1000) + '.' + std::to_string(driver % 1000 / 10)},
+      {"driver_cuda", "the driver's newest CUDA", cuda_version_in_words(driver)},
   };
 }
 
