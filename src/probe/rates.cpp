@@ -60,8 +60,10 @@ int rounds_for(Device& device, const Loop& loop, double seconds) {
   for (double rounds = 1;; rounds *= 8) {
     const double taken = fastest_run(*batch_of(device, loop, static_cast<int>(rounds)), 0).seconds;
     // A stalled thread would pass for milliseconds of work, so the time must have grown with the
-    // rounds. A copy needs no such proof: its one round is long enough to time.
-    const bool is_work = loop.moves_bytes || (taken > 4 * before && taken < 16 * before);
+    // rounds. A copy whose one round fills the time needs no such proof, and would be slow to give
+    // it.
+    const bool is_work =
+        (loop.moves_bytes && taken >= seconds) || (taken > 4 * before && taken < 16 * before);
     if ((is_work && taken > seconds / 10) || 8 * rounds > kMostRounds) {
       return static_cast<int>(std::clamp(rounds * seconds / taken, 1.0, kMostRounds));
     }

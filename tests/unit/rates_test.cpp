@@ -67,6 +67,11 @@ TEST(LoopLength, OutgrowsAStallInEveryRun) {
               1e6, 0.15e6);
 }
 
+TEST(LoopLength, IgnoresAStallInAShortCopy) {
+  const auto copies = [](int rounds) { return rounds * 1e-4 + (rounds == 1 ? kStallSeconds : 0); };
+  EXPECT_NEAR(rounds_for_10_ms(copies, true), 100, 1);
+}
+
 TEST(LoopLength, ALongCopyIsTimedOnce) {
   const auto copies = [](int rounds) {
     EXPECT_EQ(rounds, 1);
