@@ -10,6 +10,7 @@
 #include "kernels/cuda/ptx/mma.cuh"
 #include "kernels/cuda/repack.hpp"
 #include "kernels/cuda/split_k.hpp"
+#include "kernels/cuda/tail.cuh"
 
 namespace gemmflops::gpu {
 namespace {
@@ -46,6 +47,7 @@ struct MmaParameters {
   Operand b;
   Schedule schedule;
   typename Matrices::Sum* partial_sums;
+  TailMeeting meeting;
 };
 
 template <class Config>
@@ -170,6 +172,11 @@ __global__ void __launch_bounds__(Config::kThreads, Config::kBlocksPerSm)
   }
   ptx::cp_async_wait<0>();
 
+  if (Config::kInputBytes == 8 && Config::kBlocksPerSm == 1 && piece.tail_tile >= 0 &&
+      !join_tail(tile.sums, parameters.meeting, piece.tail_tile * (Config::kThreads / 32) + warp,
+                 piece.split)) {
+    return;
+  }
   const Problem& problem = parameters.problem;
   const Index own_top = top + row + threadIdx.x % 32 / 4;
   const Index own_left = left + column + threadIdx.x % 4 * 2;
@@ -198,6 +205,7 @@ Launcher make_launcher(const Problem& problem, const Tiling& tiling, Device& dev
   const Repack a(Operand::a_of(problem), device);
   const Repack b(Operand::b_of(problem), device);
   const SplitK split_k(problem, tiling.splits, device);
+  const TailScratch tail(problem, tiling, device);
   const Schedule schedule(problem, tiling);
   const LaunchShape shape{flat_grid(schedule.pieces()), Config::kThreads,
                           Config::kStages * Config::kStageBytes, can_overlap(device.info())};
@@ -209,7 +217,7 @@ Launcher make_launcher(const Problem& problem, const Tiling& tiling, Device& dev
             launch(kernel, shape, stream,
                    MmaParameters<Matrices>{
                        problem, Matrices::of(problem, packed), a.operand(), b.operand(), schedule,
-                       static_cast<typename Config::Sum*>(split_k.partial_sums())});
+                       static_cast<typename Config::Sum*>(split_k.partial_sums()), tail.meeting()});
             split_k.reduce(operands, stream);
           }};
 }

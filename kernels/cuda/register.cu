@@ -9,7 +9,7 @@
 #include "kernels/cuda/register_loader.cuh"
 #include "kernels/cuda/split_hazards.hpp"
 #include "kernels/cuda/split_k.hpp"
-#include "kernels/cuda/tilings.hpp"
+#include "kernels/cuda/tail.cuh"
 
 namespace gemmflops::gpu {
 namespace {
@@ -31,6 +31,8 @@ struct Shape {
   static constexpr int kThreads = kRows / kRowsEach * (kColumns / kColumnsEach);
   static constexpr int kWarpsAcross = kColumns / (kLanesAcross * kColumnsEach);
   static constexpr int kPack = 16 / sizeof(T);
+  static constexpr int kSizeA = kDepth * kTilePitch<T, kRows>;
+  static constexpr int kStageSize = kSizeA + kDepth * kTilePitch<T, kColumns>;
 };
 
 /// A thread's values are packs spaced `kLanes` packs apart, which leaves no bank conflicts.
@@ -42,6 +44,21 @@ __device__ void read_fragment(T (&fragment)[kCount], const T* first) {
     const auto pack = *reinterpret_cast<const Pack<T, kPack>*>(first + i * kLanes);
 #pragma unroll
     for (int lane = 0; lane < kPack; ++lane) fragment[i + lane] = pack.lanes[lane];
+  }
+}
+
+/// Back and forth, so that each multiply-add reuses an operand of the one before. One that doesn't
+/// reads three registers from two banks, which takes an extra cycle.
+template <class T, int kRows, int kColumns>
+__device__ void add_outer_product(T (&sums)[kRows][kColumns], const T (&a)[kRows],
+                                  const T (&b)[kColumns]) {
+#pragma unroll
+  for (int i = 0; i < kRows; ++i) {
+#pragma unroll
+    for (int step = 0; step < kColumns; ++step) {
+      const int j = i % 2 == 0 ? step : kColumns - 1 - step;
+      sums[i][j] += a[i] * b[j];
+    }
   }
 }
 
@@ -79,12 +96,10 @@ __device__ void write_patch(const Problem& problem, const Matrices<T, T, T>& mat
 template <class S, Access kAccessA, Access kAccessB, class T = typename S::Value>
 __global__ void __launch_bounds__(S::kThreads, S::kBlocksPerSm)
     register_kernel(Problem problem, Matrices<T, T, T> matrices, Schedule schedule, T* partial_sums,
-                    const unsigned* hazards) {
+                    TailMeeting meeting, const unsigned* hazards) {
   using LoaderA = TileLoader<T, S::kTileM, S::kTileK, S::kThreads, kAccessA>;
   using LoaderB = TileLoader<T, S::kTileN, S::kTileK, S::kThreads, kAccessB>;
-  constexpr int kSizeA = S::kTileK * LoaderA::kPitch;
-  constexpr int kStageSize = kSizeA + S::kTileK * LoaderB::kPitch;
-  __shared__ __align__(16) T stages[2 * kStageSize];
+  __shared__ __align__(16) T stages[2 * S::kStageSize];
 
   ptx::wait_for_previous_kernel();
   if (hazards != nullptr && !must_fall_back(*hazards)) return;
@@ -95,10 +110,10 @@ __global__ void __launch_bounds__(S::kThreads, S::kBlocksPerSm)
       problem.k - round_up<Index>(problem.k, S::kTileK) + Index{tile.first_step} * S::kTileK;
   LoaderA a({matrices.a + problem.a_index(tile.matrix, 0, 0), problem.m, problem.k,
              !problem.layout.a_transposed},
-            top, first_depth);
+            top, first_depth, stages);
   LoaderB b({matrices.b + problem.b_index(tile.matrix, 0, 0), problem.n, problem.k,
              problem.layout.b_transposed},
-            left, first_depth);
+            left, first_depth, stages + S::kSizeA);
 
   // In this zigzag, adjacent lanes share a pack of B and lanes two apart share one of A. Shared
   // memory serves such a warp in half the cycles.
@@ -112,44 +127,51 @@ __global__ void __launch_bounds__(S::kThreads, S::kBlocksPerSm)
   T sums[S::kThreadM][S::kThreadN] = {};
   T a_fragments[2][S::kThreadM];
   T b_fragments[2][S::kThreadN];
-  int stage = 0;
-  const auto publish_tile = [&] {
-    a.store(stages + stage);
-    b.store(stages + stage + kSizeA);
-    __syncthreads();
-  };
+  const T* a_line = stages + row;
+  const T* b_line = stages + S::kSizeA + column;
   const auto read_fragments = [&](int depth) {
-    read_fragment<kLanesDown>(a_fragments[depth % 2],
-                              stages + stage + depth * LoaderA::kPitch + row);
-    read_fragment<kLanesAcross>(b_fragments[depth % 2],
-                                stages + stage + kSizeA + depth * LoaderB::kPitch + column);
+    read_fragment<kLanesDown>(a_fragments[depth % 2], a_line + depth * LoaderA::kPitch);
+    read_fragment<kLanesAcross>(b_fragments[depth % 2], b_line + depth * LoaderB::kPitch);
+  };
+  const auto advance = [&](int depths, int further) {
+    a_line += depths * LoaderA::kPitch + further;
+    b_line += depths * LoaderB::kPitch + further;
   };
 
-  publish_tile();
+  int to_other_stage = S::kStageSize;
+  a.store(to_other_stage);
+  b.store(to_other_stage);
+  __syncthreads();
   read_fragments(0);
+#pragma unroll 1
   for (int left_to_do = tile.steps; left_to_do > 0; --left_to_do) {
     if (left_to_do > 1) {
       a.fetch_next();
       b.fetch_next();
     }
-#pragma unroll
-    for (int depth = 0; depth < S::kTileK; ++depth) {
-      if (depth == S::kTileK - 1) {
-        // One barrier a tile is enough: the other stage was last read before the previous one.
-        stage ^= kStageSize;
-        publish_tile();
-      }
-      read_fragments((depth + 1) % S::kTileK);
-#pragma unroll
-      for (int i = 0; i < S::kThreadM; ++i) {
-#pragma unroll
-        for (int step = 0; step < S::kThreadN; ++step) {
-          // Back and forth, so that each multiply-add reuses an operand of the one before.
-          const int j = i % 2 == 0 ? step : S::kThreadN - 1 - step;
-          sums[i][j] += a_fragments[depth % 2][i] * b_fragments[depth % 2][j];
-        }
-      }
+    // Given a longer stretch, ptxas shuffles the multiply-adds until a fifth of them reuse nothing.
+#pragma unroll 1
+    for (int pair = 1; pair < S::kTileK / 2; ++pair) {
+      read_fragments(1);
+      add_outer_product(sums, a_fragments[0], b_fragments[0]);
+      read_fragments(2);
+      add_outer_product(sums, a_fragments[1], b_fragments[1]);
+      advance(2, 0);
     }
+    // One barrier a tile is enough: the other stage was last read before the previous one.
+    a.store(-to_other_stage);
+    b.store(-to_other_stage);
+    read_fragments(1);
+    add_outer_product(sums, a_fragments[0], b_fragments[0]);
+    __syncthreads();
+    advance(2 - S::kTileK, to_other_stage);
+    to_other_stage = -to_other_stage;
+    read_fragments(0);
+    add_outer_product(sums, a_fragments[1], b_fragments[1]);
+  }
+  if (S::kBlocksPerSm == 1 && tile.tail_tile >= 0 &&
+      !join_tail(sums, meeting, tile.tail_tile * (S::kThreads / 32) + warp, tile.split)) {
+    return;
   }
   if (partial_sums != nullptr)
     matrices = raw_sums_at(partial_sums + tile.split * problem.c_elements());
@@ -175,8 +197,8 @@ auto kernel_for_any_rows() {
 
 template <class S>
 auto kernel_for(const Problem& problem) {
-  return has_aligned_rows(problem) ? kernel_for_layout<S>(problem.layout)
-                                   : kernel_for_any_rows<S>();
+  const bool aligned_rows = problem.lda() % S::kPack == 0 && problem.ldb() % S::kPack == 0;
+  return aligned_rows ? kernel_for_layout<S>(problem.layout) : kernel_for_any_rows<S>();
 }
 
 using Wide = Shape<float, 128, 256, 8, 8, 16, 1>;
@@ -189,6 +211,7 @@ using Fp64 = Shape<double, 128, 64, 8, 8, 4, 1>;
 Launcher register_launcher(const Problem& problem, const Tiling& tiling, Device& device,
                            const unsigned* hazards) {
   const SplitK split_k(problem, tiling.splits, device);
+  const TailScratch tail(problem, tiling, device);
   const Schedule schedule(problem, tiling);
   const auto make_launcher = [&](auto tile, auto kernel) -> Launcher {
     using T = typename decltype(tile)::Value;
@@ -197,14 +220,14 @@ Launcher register_launcher(const Problem& problem, const Tiling& tiling, Device&
     load_kernel(kernel);
     return {tiling.name(), [=](const Operands& operands, void* stream) {
               launch(kernel, shape, stream, problem, Matrices<T, T, T>::of(problem, operands),
-                     schedule, static_cast<T*>(split_k.partial_sums()), hazards);
+                     schedule, static_cast<T*>(split_k.partial_sums()), tail.meeting(), hazards);
               split_k.reduce(operands, stream);
             }};
   };
   if (problem.dtype == Dtype::kFp64) return make_launcher(Fp64{}, kernel_for_any_rows<Fp64>());
   if (tiling.rows == Skinny::kTileM) return make_launcher(Skinny{}, kernel_for<Skinny>(problem));
   if (tiling.columns == Narrow::kTileN) return make_launcher(Narrow{}, kernel_for<Narrow>(problem));
-  return make_launcher(Wide{}, kernel_for_layout<Wide>(problem.layout));
+  return make_launcher(Wide{}, kernel_for<Wide>(problem));
 }
 
 }  // namespace gemmflops::gpu

@@ -20,17 +20,21 @@ struct OperandView {
   bool k_major;
 };
 
+/// The padding spreads the transposing writes over the banks.
+template <class T, int kSide>
+inline constexpr int kTilePitch = kSide + 16 / sizeof(T);
+
 template <class T, int kSide, int kDepth, int kThreads, Access kAccess>
 class TileLoader {
  public:
-  // The padding spreads the transposing writes over the banks.
-  static constexpr int kPitch = kSide + 16 / sizeof(T);
+  static constexpr int kPitch = kTilePitch<T, kSide>;
 
   /// The first tile starts at `first_depth`, which is negative when k is ragged. Handling that
   /// piece first leaves the later ones without a test.
-  __device__ TileLoader(const OperandView<T>& operand, Index first_row, Index first_depth)
+  __device__ TileLoader(const OperandView<T>& operand, Index first_row, Index first_depth, T* tile)
       : k_major_(kAccess == Access::kElements ? operand.k_major : kAccess == Access::kPacksAlongK),
-        step_(k_major_ ? kDepth : kDepth * operand.side) {
+        step_(k_major_ ? kDepth : kDepth * operand.side),
+        target_(tile + place_of(0)) {
 #pragma unroll
     for (int i = 0; i < kLoads; ++i) {
       // Rows past the edge repeat the last ones. Their results are never stored.
@@ -50,10 +54,11 @@ class TileLoader {
     }
   }
 
-  __device__ void store(T* tile) const {
+  /// The tile after this one will go `to_next` values further.
+  __device__ void store(int to_next) {
 #pragma unroll
     for (int i = 0; i < kLoads; ++i) {
-      T* target = tile + depth_of(i) * kPitch + row_of(i);
+      T* target = target_ + (place_of(i) - place_of(0));
       if constexpr (kAccess == Access::kPacksAlongK) {
 #pragma unroll
         for (int lane = 0; lane < kWidth; ++lane) target[lane * kPitch] = held_[i].lanes[lane];
@@ -61,6 +66,7 @@ class TileLoader {
         *reinterpret_cast<Held*>(target) = held_[i];
       }
     }
+    target_ += to_next;
   }
 
  private:
@@ -85,9 +91,13 @@ class TileLoader {
   [[nodiscard]] __device__ int depth_of(int load) const {
     return k_major_ ? along<kDepth / kWidth>(load) : line<kSide / kWidth>(load);
   }
+  [[nodiscard]] __device__ int place_of(int load) const {
+    return depth_of(load) * kPitch + row_of(load);
+  }
 
   bool k_major_;
   Index step_;
+  T* target_;
   const T* sources_[kLoads];
   Held held_[kLoads];
 };

@@ -7,6 +7,17 @@
 
 namespace gemmflops::gpu {
 
+/// The tiles of a last wave that doesn't fill the card. Each hands the end of its k to the SMs that
+/// would idle, in one or more shares.
+struct Tail {
+  /// Counted in clusters' tiles, where there are clusters.
+  int tiles = 0;
+  int shares = 0;
+  int steps_per_share = 0;
+
+  bool operator==(const Tail&) const = default;
+};
+
 /// What a kernel's rule chooses for a problem.
 struct Tiling {
   int rows = 0;
@@ -19,6 +30,8 @@ struct Tiling {
   int cluster_across = 1;
   /// The height of the bands in which tiles are numbered: see Schedule.
   int band_rows = 2048;
+  /// Only without splits.
+  Tail tail{};
 
   bool operator==(const Tiling&) const = default;
 
@@ -34,12 +47,19 @@ struct Tiling {
     return ceil_div<Index>(ceil_div<Index>(problem.k, depth), splits);
   }
 
+  /// How many pieces the busiest SM works through.
+  [[nodiscard]] double waves(const Problem& problem, int sms) const {
+    return static_cast<double>(ceil_div<Index>(blocks(problem), sms)) -
+           tail.shares * tail.steps_per_share / static_cast<double>(steps(problem));
+  }
+
   [[nodiscard]] std::string name() const {
     std::string text =
         std::to_string(rows) + "x" + std::to_string(columns) + "x" + std::to_string(depth);
     if (cluster_down * cluster_across > 1) {
       text += " cluster " + std::to_string(cluster_down) + "x" + std::to_string(cluster_across);
     }
+    if (tail.tiles > 0) text += " tail-split " + std::to_string(1 + tail.shares);
     return splits > 1 ? text + " split-k " + std::to_string(splits) : text;
   }
 };
@@ -49,13 +69,16 @@ struct Piece {
   unsigned matrix;
   unsigned down;
   unsigned across;
+  /// Which of the tile's pieces it is, along k.
   unsigned split;
   int first_step;
   int steps;
+  /// The tile's place in the tail, and -1 for a tile before it.
+  int tail_tile;
 };
 
 /// Numbers the tiles in bands, column by column within a band. The blocks that run together then
-/// cover a near-square patch of C, and share their inputs through L2.
+/// cover a near-square patch of C, and share their inputs through L2. The tail's shares come last.
 class Schedule {
  public:
   Schedule(const Problem& problem, const Tiling& tiling)
@@ -64,14 +87,45 @@ class Schedule {
         batch_(static_cast<unsigned>(problem.batch)),
         band_(count(tiling.band_rows, tiling.rows * tiling.cluster_down)),
         splits_(static_cast<unsigned>(tiling.splits)),
-        steps_(count(problem.k, tiling.depth)) {}
+        steps_(count(problem.k, tiling.depth)),
+        first_share_(Index{down_} * across_ * batch_ * splits_),
+        tail_(tiling.tail) {}
 
   [[nodiscard]] GEMMFLOPS_HOST_DEVICE Index pieces() const {
-    return Index{down_} * across_ * batch_ * splits_;
+    return first_share_ + Index{tail_.tiles} * tail_.shares;
   }
 
   /// `pieces()` must fit 31 bits.
   [[nodiscard]] GEMMFLOPS_HOST_DEVICE Piece at(unsigned number) const {
+    const int past_tiles = static_cast<int>(number) - static_cast<int>(first_share_);
+    const int share = past_tiles < 0 ? 0 : 1 + past_tiles / tail_.tiles;
+    Piece piece = whole_at(number - static_cast<unsigned>(share * tail_.tiles));
+    if (past_tiles < -tail_.tiles) return piece;
+    piece.tail_tile = past_tiles + (1 - share) * tail_.tiles;
+    piece.steps -= tail_.shares * tail_.steps_per_share;
+    if (share > 0) {
+      piece.split = static_cast<unsigned>(share);
+      piece.first_step = piece.steps + (share - 1) * tail_.steps_per_share;
+      piece.steps = tail_.steps_per_share;
+    }
+    return piece;
+  }
+
+  /// For `workers` that stay on their SMs, and start at the pieces 0, 1, and so on: the piece that
+  /// follows `number`. Those that have no tile in the tail take its shares in turn.
+  [[nodiscard]] GEMMFLOPS_HOST_DEVICE unsigned after(unsigned number, unsigned workers) const {
+    const auto tiles = static_cast<unsigned>(tail_.tiles);
+    const auto first_share = static_cast<unsigned>(first_share_);
+    if (number + tiles < first_share) return number + workers;
+    return number < first_share ? static_cast<unsigned>(pieces()) : number + workers - tiles;
+  }
+
+ private:
+  static unsigned count(Index extent, int size) {
+    return static_cast<unsigned>(ceil_div<Index>(extent, size));
+  }
+
+  [[nodiscard]] GEMMFLOPS_HOST_DEVICE Piece whole_at(unsigned number) const {
     const unsigned within = number % (down_ * across_);
     const unsigned copy = number / (down_ * across_);
     const unsigned band = within / (across_ * band_);
@@ -88,12 +142,8 @@ class Schedule {
             across,
             split,
             static_cast<int>(split * share + (split < longer ? split : longer)),
-            static_cast<int>(share + (split < longer ? 1 : 0))};
-  }
-
- private:
-  static unsigned count(Index extent, int size) {
-    return static_cast<unsigned>(ceil_div<Index>(extent, size));
+            static_cast<int>(share + (split < longer ? 1 : 0)),
+            -1};
   }
 
   unsigned down_;
@@ -102,6 +152,8 @@ class Schedule {
   unsigned band_;
   unsigned splits_;
   unsigned steps_;
+  Index first_share_;
+  Tail tail_;
 };
 
 }  // namespace gemmflops::gpu

@@ -31,13 +31,14 @@ Launcher split_launcher(const Problem& problem, const Tiling& tiling, Device& de
                                         a.operand(),
                                         b.operand(),
                                         split_k.partial_sums(),
+                                        TailScratch(problem, tiling, device),
                                         {a.scales(), b.scales(), hazards},
                                         device.info().processors});
   // It comes last, and without a split of its own, so that it overwrites whatever came before.
   const std::vector<Tiling> plain = register_tilings(problem, device.info());
+  const auto whole = [](const Tiling& other) { return other.splits == 1 && other.tail.tiles == 0; };
   const Launch fall_back =
-      register_launcher(problem, *std::ranges::find(plain, 1, &Tiling::splits), device, hazards)
-          .launch;
+      register_launcher(problem, *std::ranges::find_if(plain, whole), device, hazards).launch;
 
   const auto launch = [=](const Operands& operands, void* stream) {
     auto* found = reinterpret_cast<unsigned*>(hazards_buffer.get());

@@ -57,8 +57,7 @@ __global__ void __launch_bounds__(kThreads)
 
 SplitK::SplitK(const Problem& problem, int splits, Device& device)
     : problem_(problem), splits_(splits), overlap_(can_overlap(device.info())) {
-  const Index sum_bytes = problem.dtype == Dtype::kFp64 ? 8 : 4;
-  if (splits > 1) scratch_ = device.allocate(splits * problem.c_elements() * sum_bytes);
+  if (splits > 1) scratch_ = device.allocate(splits * problem.c_elements() * problem.sum_size());
 }
 
 void SplitK::reduce(const Operands& operands, void* stream) const {

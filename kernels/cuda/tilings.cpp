@@ -42,14 +42,38 @@ class Ranking {
     }
   }
 
+  /// Adds the tiling with each way of sharing out its last wave. It has one block on an SM.
+  void add_tails(Tiling tiling, double step_cycles, double fixed_cycles,
+                 const std::function<double(const Tiling&)>& cycles) {
+    constexpr int kMostShares = 4;
+    const int cluster = tiling.cluster_down * tiling.cluster_across;
+    const int workers = sms_ / cluster;
+    const auto tiles = static_cast<int>(tiling.blocks(problem_) / cluster % workers);
+    const double bytes = real(problem_.sum_size() * tiling.rows * tiling.columns);
+    const double per_share = fixed_cycles + 2000 + bytes / 24;
+    for (int shares = 1; tiles > 0 && shares <= kMostShares; ++shares) {
+      // The idle SMs work through their shares in the time that the tile's own SM needs for the
+      // rest.
+      const int turns = ceil_div(tiles * shares, workers - tiles);
+      const double steps =
+          (real(tiling.steps(problem_)) - turns * per_share / step_cycles) / (shares + turns);
+      if (steps < kLeastStepsPerSplit) return;
+      tiling.tail = {tiles, shares, static_cast<int>(steps)};
+      entries_.emplace_back(cycles(tiling) + 3000 + bytes * (0.03 + 0.02 * shares), tiling);
+    }
+  }
+
   /// For a kernel that is bound by its arithmetic, and has a block for each piece.
   void add(const Tiling& tile, double step_cycles, double fixed_cycles, int blocks_per_sm) {
-    add(tile, blocks_per_sm, [&](const Tiling& tiling) {
-      const double per_sm = real(ceil_div<Index>(tiling.blocks(problem_), sms_));
+    const auto cycles = [&](const Tiling& tiling) {
+      const double per_sm = tiling.waves(problem_, sms_);
       // An SM with fewer blocks than it can hold has too few warps to hide their waits.
-      const double idling = 1 + 0.25 * std::max(0.0, blocks_per_sm / per_sm - 1);
-      return per_sm * (real(tiling.steps(problem_)) * step_cycles * idling + fixed_cycles);
-    });
+      const double idling = 1 + 0.25 * std::max(0.0, blocks_per_sm / std::ceil(per_sm) - 1);
+      return per_sm * real(tiling.steps(problem_)) * step_cycles * idling +
+             std::ceil(per_sm) * fixed_cycles;
+    };
+    add(tile, blocks_per_sm, cycles);
+    if (blocks_per_sm == 1) add_tails(tile, step_cycles, fixed_cycles, cycles);
   }
 
   std::vector<Tiling> fastest_first() {
@@ -66,9 +90,8 @@ class Ranking {
     constexpr double kLaunchCycles = 3400;
     constexpr double kBytesPerSmCycle = 28;
     if (tiling.splits == 1) return 0;
-    const double sum_bytes = problem_.dtype == Dtype::kFp64 ? 8 : 4;
-    return kLaunchCycles +
-           real(problem_.c_elements()) * tiling.splits * sum_bytes / (kBytesPerSmCycle * sms_);
+    return kLaunchCycles + real(problem_.c_elements()) * real(tiling.splits * problem_.sum_size()) /
+                               (kBytesPerSmCycle * sms_);
   }
 
   const Problem& problem_;
@@ -88,9 +111,13 @@ std::vector<Tiling> wgmma_tilings(const Problem& problem, const DeviceInfo& gpu)
       // SMs that lie side by side fetch a line that both want only once. In low bands they also
       // share the operand that the pair doesn't. With more waves, L2's reuse counts for more.
       if (down == 2 && tiling.blocks(problem) <= gpu.processors) tiling.band_rows = 512;
-      ranking.add(tiling, 1, [&](const Tiling& split) {
-        return wgmma_cycles(problem, split, gpu.processors);
-      });
+      const auto cycles = [&](const Tiling& form) {
+        return wgmma_cycles(problem, form, gpu.processors);
+      };
+      ranking.add(tiling, 1, cycles);
+      if (tile.splits_tail() && down * across < 4) {
+        ranking.add_tails(tiling, wgmma_step_cycles(problem, tiling), 0, cycles);
+      }
     };
     add(1, 1);
     if (problem.m > tile.rows) add(2, 1);
@@ -113,10 +140,6 @@ std::vector<Tiling> mma_tilings(const Problem& problem, const DeviceInfo& gpu) {
   return ranking.fastest_first();
 }
 
-bool has_aligned_rows(const Problem& problem) {
-  return problem.dtype == Dtype::kFp32 && problem.lda() % 4 == 0 && problem.ldb() % 4 == 0;
-}
-
 std::vector<Tiling> register_tilings(const Problem& problem, const DeviceInfo& gpu) {
   Ranking ranking(problem, gpu);
   // 128 multiply-adds a cycle, and the share of instructions that are one.
@@ -128,9 +151,9 @@ std::vector<Tiling> register_tilings(const Problem& problem, const DeviceInfo& g
     add({128, 64, 8}, 0.35, 1);
     return ranking.fastest_first();
   }
-  if (has_aligned_rows(problem)) add({128, 256, 8}, 0.79, 1);
-  add({128, 64, 8}, 0.72, 3);
-  add({16, 128, 32}, 0.42, 3);
+  add({128, 256, 8}, 0.83, 1);
+  add({128, 64, 8}, 0.75, 3);
+  add({16, 128, 32}, 0.47, 3);
   return ranking.fastest_first();
 }
 

@@ -18,6 +18,9 @@ struct WgmmaTile {
   [[nodiscard]] constexpr bool serves(Dtype dtype) const {
     return (columns % 64 == 0 && rows <= 128) || dtype == Dtype::kFp16 || dtype == Dtype::kBf16;
   }
+
+  /// A tail pays on long products only, and those go to the large tiles.
+  [[nodiscard]] constexpr bool splits_tail() const { return rows * columns >= 128 * 192; }
 };
 
 inline constexpr std::array<WgmmaTile, 10> kWgmmaTiles{{{192, 192},
@@ -37,9 +40,6 @@ inline constexpr std::array<WgmmaTile, 10> kWgmmaTiles{{{192, 192},
 std::vector<Tiling> wgmma_tilings(const Problem& problem, const DeviceInfo& gpu);
 std::vector<Tiling> mma_tilings(const Problem& problem, const DeviceInfo& gpu);
 std::vector<Tiling> register_tilings(const Problem& problem, const DeviceInfo& gpu);
-
-/// Whether `register` can read both operands 16 bytes at a time.
-bool has_aligned_rows(const Problem& problem);
 
 enum class NativeKernel : std::uint8_t { kTiled, kRegister, kMma, kWgmma };
 

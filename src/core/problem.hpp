@@ -71,6 +71,7 @@ struct Problem {
 
   [[nodiscard]] Index input_size() const { return size_of(describe(dtype).input); }
   [[nodiscard]] Index output_size() const { return size_of(describe(dtype).output); }
+  [[nodiscard]] Index sum_size() const { return dtype == Dtype::kFp64 ? 8 : 4; }
 
  private:
   [[nodiscard]] double times_batch(Index x, Index y) const {

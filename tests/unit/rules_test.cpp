@@ -31,10 +31,11 @@ Tiling hopper_choice(Index m, Index n, Index k) {
   return gpu::wgmma_tilings({Dtype::kBf16, kNt, m, n, k}, h100_sxm()).at(0);
 }
 
-double share_of_sms_busy(Index m, Index n, const Tiling& tiling) {
+double share_of_sms_busy(Index m, Index n, Index k) {
+  const Tiling tiling = hopper_choice(m, n, k);
   const Index pieces =
       ceil_div<Index>(m, tiling.rows) * ceil_div<Index>(n, tiling.columns) * tiling.splits;
-  return static_cast<double>(pieces) / static_cast<double>(round_up<Index>(pieces, 132));
+  return static_cast<double>(pieces) / 132 / tiling.waves({Dtype::kBf16, kNt, m, n, k}, 132);
 }
 
 TEST(Tuned, ChoosesAKernelThatTakesTheCaseOnEveryCard) {
@@ -74,11 +75,10 @@ TEST(Tilings, LargeProductsGetTheWidestTileInPairs) {
 
 TEST(Tilings, KeepTheSmsBusy) {
   for (Index side = 1024; side <= 8192; side += 256) {
-    EXPECT_GT(share_of_sms_busy(side, side, hopper_choice(side, side, side)), 0.7) << side;
+    EXPECT_GT(share_of_sms_busy(side, side, side), 0.7) << side;
   }
-  const Tiling deep = hopper_choice(128, 384, 100000);
-  EXPECT_GT(deep.splits, 8);
-  EXPECT_GT(share_of_sms_busy(128, 384, deep), 0.7);
+  EXPECT_GT(hopper_choice(128, 384, 100000).splits, 8);
+  EXPECT_GT(share_of_sms_busy(128, 384, 100000), 0.7);
 }
 
 TEST(Tilings, ClustersOfFourAreOfferedOnlyWhereAllFitAtOnce) {
@@ -110,7 +110,9 @@ TEST(Schedule, CoversEachStepOfEachTileOnce) {
         ASSERT_TRUE(piece.first_step == done && piece.steps > 0) << tiling.name();
         done += piece.steps;
       }
-      EXPECT_EQ(std::ssize(steps_done) * tiling.splits, schedule.pieces());
+      EXPECT_EQ(
+          std::ssize(steps_done) * tiling.splits + Index{tiling.tail.tiles} * tiling.tail.shares,
+          schedule.pieces());
       EXPECT_GE(std::ssize(steps_done) * tiling.rows * tiling.cluster_down * tiling.columns *
                     tiling.cluster_across,
                 problem.c_elements());
@@ -119,6 +121,38 @@ TEST(Schedule, CoversEachStepOfEachTileOnce) {
       }
     }
   }
+}
+
+TEST(Schedule, WorkersThatStayTakeEachPieceOnce) {
+  std::mt19937 random(9);
+  int tails = 0;
+  for (int round = 0; round < 300; ++round) {
+    Problem problem = random_problem(random, 13);
+    problem.k += 4096;
+    for (const Tiling& tiling : gpu::wgmma_tilings(problem, h100_sxm())) {
+      if (tiling.tail.tiles == 0 && round % 10 != 0) continue;
+      tails += tiling.tail.tiles > 0 ? 1 : 0;
+      const gpu::Schedule schedule(problem, tiling);
+      const auto workers = static_cast<unsigned>(
+          std::min<Index>(schedule.pieces(), 132 / (tiling.cluster_down * tiling.cluster_across)));
+      std::vector<int> visits(static_cast<std::size_t>(schedule.pieces()));
+      for (unsigned worker = 0; worker < workers; ++worker) {
+        for (unsigned at = worker; at < schedule.pieces(); at = schedule.after(at, workers)) {
+          ++visits[at];
+        }
+      }
+      ASSERT_EQ(std::ranges::count(visits, 1), schedule.pieces()) << tiling.name();
+    }
+  }
+  EXPECT_GT(tails, 1000);
+}
+
+TEST(Tilings, OnlyALongProductSharesOutItsLastWave) {
+  const auto tail = [](Index k) {
+    return gpu::register_tilings({Dtype::kFp32, {}, 4096, 4096, k}, h100_sxm()).at(0).tail;
+  };
+  EXPECT_EQ(tail(4096).tiles, 32 * 16 % 132);
+  EXPECT_EQ(tail(64).tiles, 0);
 }
 
 TEST(Repacking, IsOnlyForWhatTheHardwareCannotRead) {

@@ -14,35 +14,44 @@ struct BoxCorner {
   int matrix;
 };
 
+/// When L2 lets go of a copy's lines. The values are Hopper's encodings of the cache policies.
+enum class Eviction : std::uint64_t { kNormal = 0x1000000000000000, kFirst = 0x12F0000000000000 };
+
 __device__ inline void prefetch_tensormap(const CUtensorMap& map) {
   asm volatile("prefetch.tensormap [%0];" ::"l"(&map) : "memory");
 }
 
 /// What lies outside the matrix arrives as zeros. The barrier counts the whole box.
 __device__ inline void tma_load(std::uint32_t target, const CUtensorMap& map, BoxCorner corner,
-                                std::uint32_t barrier) {
+                                std::uint32_t barrier, Eviction eviction) {
   asm volatile(
-      "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes"
-      " [%0], [%1, {%2, %3, %4}], [%5];" ::"r"(target),
-      "l"(&map), "r"(corner.along), "r"(corner.line), "r"(corner.matrix), "r"(barrier)
+      "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes.L2::cache_hint"
+      " [%0], [%1, {%2, %3, %4}], [%5], %6;" ::"r"(target),
+      "l"(&map), "r"(corner.along), "r"(corner.line), "r"(corner.matrix), "r"(barrier),
+      "l"(static_cast<std::uint64_t>(eviction))
       : "memory");
 }
 
 /// The same, to the same addresses in each block of the cluster whose bit is set in `ranks`.
 __device__ inline void tma_multicast(std::uint32_t target, const CUtensorMap& map, BoxCorner corner,
-                                     std::uint32_t barrier, std::uint16_t ranks) {
+                                     std::uint32_t barrier, std::uint16_t ranks,
+                                     Eviction eviction) {
   asm volatile(
       "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes"
-      ".multicast::cluster [%0], [%1, {%2, %3, %4}], [%5], %6;" ::"r"(target),
-      "l"(&map), "r"(corner.along), "r"(corner.line), "r"(corner.matrix), "r"(barrier), "h"(ranks)
+      ".multicast::cluster.L2::cache_hint [%0], [%1, {%2, %3, %4}], [%5], %6, %7;" ::"r"(target),
+      "l"(&map), "r"(corner.along), "r"(corner.line), "r"(corner.matrix), "r"(barrier), "h"(ranks),
+      "l"(static_cast<std::uint64_t>(eviction))
       : "memory");
 }
 
 /// What lies outside the matrix is dropped.
-__device__ inline void tma_store(const CUtensorMap& map, BoxCorner corner, std::uint32_t source) {
+__device__ inline void tma_store(const CUtensorMap& map, BoxCorner corner, std::uint32_t source,
+                                 Eviction eviction) {
   asm volatile(
-      "cp.async.bulk.tensor.3d.global.shared::cta.bulk_group [%0, {%1, %2, %3}], [%4];" ::"l"(&map),
-      "r"(corner.along), "r"(corner.line), "r"(corner.matrix), "r"(source)
+      "cp.async.bulk.tensor.3d.global.shared::cta.bulk_group.L2::cache_hint [%0, {%1, %2, %3}], "
+      "[%4], %5;" ::"l"(&map),
+      "r"(corner.along), "r"(corner.line), "r"(corner.matrix), "r"(source),
+      "l"(static_cast<std::uint64_t>(eviction))
       : "memory");
 }
 

@@ -7,7 +7,9 @@
 #include <algorithm>
 
 #include "kernels/cuda/matrices.cuh"
+#include "kernels/cuda/ptx/tma.cuh"
 #include "kernels/cuda/schedule.hpp"
+#include "kernels/cuda/tilings.hpp"
 #include "kernels/cuda/wgmma/wgmma.hpp"
 
 namespace gemmflops::gpu {
@@ -48,6 +50,7 @@ struct WgmmaConfig : MathType {
   static constexpr int kProducerRegisters = kConsumers == 3 ? 32 : 24;
   static constexpr int kConsumerRegisters = kConsumers == 3 ? 160 : 240;
   static constexpr int kSums = kColumns / 2;
+  static constexpr bool kSplitsTail = WgmmaTile{kRows, kColumns}.splits_tail();
 
   /// A wide promoted tile has registers for only half a second set of sums.
   static constexpr bool kPromotes = MathType::kSumming != Summing::kInTensorCore;
@@ -94,6 +97,10 @@ struct WgmmaParameters {
   bool b_is_k_major;
   bool stores_by_tma;
   typename Matrices::Sum* partial_sums;
+  TailMeeting meeting;
+  ptx::Eviction a_eviction;
+  ptx::Eviction b_eviction;
+  ptx::Eviction c_eviction;
   SplitScales scales;
 };
 

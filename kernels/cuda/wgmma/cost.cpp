@@ -55,9 +55,12 @@ struct Loading {
   double requests;
 };
 
-}  // namespace
+struct Step {
+  double cycles;
+  double requests;
+};
 
-double wgmma_cycles(const Problem& problem, const Tiling& tiling, int sms) {
+Step step_of(const Problem& problem, const Tiling& tiling) {
   const bool splits_inputs = problem.dtype == Dtype::kFp32;
   const auto as_read = [&](Operand operand) {
     if (!splits_inputs) return operand.repacked();
@@ -72,13 +75,23 @@ double wgmma_cycles(const Problem& problem, const Tiling& tiling, int sms) {
 
   // An instruction takes a cycle for 128 elements.
   const double multiplying = (splits_inputs ? 6 : 4) * elements / 128;
-  const double step =
-      limited_by({multiplying, kLeastPerStep, kPerMissingLine * (a.missing + b.missing)}) +
-      kPowerPerRequest * requests;
+  return {limited_by({multiplying, kLeastPerStep, kPerMissingLine * (a.missing + b.missing)}) +
+              kPowerPerRequest * requests,
+          requests};
+}
 
+}  // namespace
+
+double wgmma_step_cycles(const Problem& problem, const Tiling& tiling) {
+  return step_of(problem, tiling).cycles;
+}
+
+double wgmma_cycles(const Problem& problem, const Tiling& tiling, int sms) {
+  const auto [step, requests] = step_of(problem, tiling);
+  const double elements = tiling.rows * tiling.columns;
   const auto steps = static_cast<double>(tiling.steps(problem));
   const double load = static_cast<double>(tiling.blocks(problem)) / sms;
-  const double waves = std::lerp(std::ceil(load), load, kIdleShareRegained);
+  const double waves = std::lerp(tiling.waves(problem, sms), load, kIdleShareRegained);
   const double written =
       elements * static_cast<double>(tiling.splits > 1 ? 4 : problem.output_size());
   const double dram_rate = sms * std::min(kDramBytesPerSmCycle, kMostDramBytesPerBlockCycle * load);

@@ -4,7 +4,10 @@
 
 namespace gemmflops::gpu {
 
-/// Estimates the wgmma kernel's time, without any repacking or reducing.
+/// Estimates one step of the wgmma kernel's main loop.
+double wgmma_step_cycles(const Problem& problem, const Tiling& tiling);
+
+/// Estimates the wgmma kernel's time, without any repacking, reducing or joining.
 double wgmma_cycles(const Problem& problem, const Tiling& tiling, int sms);
 
 }  // namespace gemmflops::gpu

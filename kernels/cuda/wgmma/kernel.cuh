@@ -40,7 +40,7 @@ class TileWalk {
 
   [[nodiscard]] __device__ bool done() const { return number_ >= parameters_.schedule.pieces(); }
   __device__ void advance() {
-    number_ += gridDim.x >> cluster_bits();
+    number_ = parameters_.schedule.after(number_, gridDim.x >> cluster_bits());
     if (!done()) piece_ = current();
   }
 
@@ -51,6 +51,12 @@ class TileWalk {
   [[nodiscard]] __device__ int left() const {
     return static_cast<int>(piece_.across * parameters_.cluster_across + place().across) *
            Config::kColumns;
+  }
+
+  /// Among the tiles of the tail's blocks, and negative before the tail.
+  [[nodiscard]] __device__ int tail_tile() const {
+    const int blocks = 1 << cluster_bits();
+    return piece_.tail_tile * blocks + (static_cast<int>(blockIdx.x) & (blocks - 1));
   }
 
   [[nodiscard]] __device__ Sharing sharing_of_a() const {
@@ -79,10 +85,10 @@ class TileWalk {
 template <int kSide>
 __device__ void load_tile(std::uint32_t target, const CUtensorMap& map, bool k_major,
                           Sharing sharing, int first_row, int first_depth, int matrix,
-                          std::uint32_t barrier) {
+                          std::uint32_t barrier, ptx::Eviction eviction) {
   const auto load = [&](int offset, ptx::BoxCorner corner) {
-    if (sharing.ranks == 0) return ptx::tma_load(target + offset, map, corner, barrier);
-    ptx::tma_multicast(target + offset, map, corner, barrier, sharing.ranks);
+    if (sharing.ranks == 0) return ptx::tma_load(target + offset, map, corner, barrier, eviction);
+    ptx::tma_multicast(target + offset, map, corner, barrier, sharing.ranks, eviction);
   };
   const int half = sharing.half;
   if (k_major) {
@@ -99,18 +105,20 @@ template <class Config, class Parameters>
 __device__ void produce(const Parameters& parameters, Ring<Config> ring, TileWalk<Config> walk) {
   const bool a_k_major = !Config::kTakesMnMajor || parameters.a_is_k_major;
   const bool b_k_major = !Config::kTakesMnMajor || parameters.b_is_k_major;
-  for (; !walk.done(); walk.advance()) {
+  // Every other tile runs through k backwards, and so starts on what is still in L2.
+  int stride = kLineBytes / Config::kInputBytes;
+  for (; !walk.done(); walk.advance(), stride = -stride) {
     const Piece& piece = walk.piece();
     const auto matrix = static_cast<int>(piece.matrix);
+    int depth = (piece.first_step + (stride < 0 ? piece.steps - 1 : 0)) * abs(stride);
 #pragma unroll 1
-    for (int step = piece.first_step; step < piece.first_step + piece.steps; ++step) {
-      const int depth = step * (kLineBytes / Config::kInputBytes);
+    for (int step = 0; step < piece.steps; ++step, depth += stride) {
       ring.wait_until_empty();
       ptx::mbarrier_arrive_expect_tx(ring.full(), parameters.stage_bytes);
       load_tile<Config::kRows>(ring.a(), parameters.a, a_k_major, walk.sharing_of_a(), walk.top(),
-                               depth, matrix, ring.full());
+                               depth, matrix, ring.full(), parameters.a_eviction);
       load_tile<Config::kColumns>(ring.b(), parameters.b, b_k_major, walk.sharing_of_b(),
-                                  walk.left(), depth, matrix, ring.full());
+                                  walk.left(), depth, matrix, ring.full(), parameters.b_eviction);
       ring.advance();
     }
   }
@@ -139,7 +147,7 @@ class Consumer {
       writer_.accept(
           sums_,
           {walk.left(), walk.top() + warp_ * kWarpRows, static_cast<int>(walk.piece().matrix)},
-          walk.piece().split);
+          walk.piece().split, walk.tail_tile() * 4 * Config::kConsumers + warp_);
     }
     writer_.finish();
   }

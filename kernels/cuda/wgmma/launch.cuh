@@ -15,6 +15,11 @@ inline CUtensorMap input_map(const void* first, const Operand& operand, int side
   return make_tensor_map(first, operand, kLineBytes, operand.rows_loaded(side, sharers) / sharers);
 }
 
+/// What nothing reads again makes room in L2 for the rest.
+inline ptx::Eviction eviction(bool is_read_again) {
+  return is_read_again ? ptx::Eviction::kNormal : ptx::Eviction::kFirst;
+}
+
 template <class Config>
 Launch launch_for_config(const WgmmaJob& job) {
   using Matrices = typename Config::Matrices;
@@ -50,6 +55,10 @@ Launch launch_for_config(const WgmmaJob& job) {
         job.b.k_major,
         stores_by_tma,
         static_cast<typename Config::Sum*>(job.partial_sums),
+        job.tail.meeting(),
+        eviction(job.problem.n > Config::kColumns * job.tiling.cluster_across),
+        eviction(job.problem.m > Config::kRows * job.tiling.cluster_down),
+        eviction(partial),
         job.scales};
     launch(wgmma_kernel<Config>, shape, stream, parameters);
   };

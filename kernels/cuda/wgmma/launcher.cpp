@@ -14,6 +14,7 @@ Launcher wgmma_launcher(const Problem& problem, const Tiling& tiling, Device& de
                                         a.operand(),
                                         b.operand(),
                                         split_k.partial_sums(),
+                                        TailScratch(problem, tiling, device),
                                         {},
                                         device.info().processors});
   return {tiling.name() + describe_repacking(problem), [=](const Operands& operands, void* stream) {

@@ -5,6 +5,7 @@
 
 #include "kernels/cuda/operand.hpp"
 #include "kernels/cuda/schedule.hpp"
+#include "kernels/cuda/tail_scratch.hpp"
 #include "kernels/kernel.hpp"
 
 namespace gemmflops::gpu {
@@ -25,6 +26,7 @@ struct WgmmaJob {
   Operand a;
   Operand b;
   void* partial_sums = nullptr;
+  TailScratch tail;
   SplitScales scales;
   int sms = 0;
 };

@@ -6,6 +6,7 @@
 #include "device/scalars.hpp"
 #include "kernels/cuda/ptx/shared.cuh"
 #include "kernels/cuda/ptx/tma.cuh"
+#include "kernels/cuda/tail.cuh"
 #include "kernels/cuda/wgmma/config.cuh"
 
 namespace gemmflops::gpu {
@@ -21,11 +22,15 @@ class TileWriter {
   __device__ TileWriter(const Parameters& parameters, unsigned char* staging)
       : parameters_(parameters), staging_(staging) {}
 
-  /// `corner` is that of the warp's rows.
-  __device__ void accept(Sums& sums, ptx::BoxCorner corner, unsigned split) {
+  /// `corner` is that of the warp's rows. `tail_place` is for join_tail, and negative before the
+  /// tail.
+  __device__ void accept(Sums& sums, ptx::BoxCorner corner, unsigned split, int tail_place) {
     flush();
     corner_ = corner;
     if (corner.line >= problem().m) return;
+    if constexpr (Config::kSplitsTail) {
+      if (tail_place >= 0 && !join_tail(sums, parameters_.meeting, tail_place, split)) return;
+    }
     if constexpr (Config::kSumming == Summing::kThreeProducts) undo_row_scaling(sums);
     if (parameters_.partial_sums != nullptr) return write_partial_sums(sums, split);
     apply_alpha_and_beta(sums);
@@ -177,7 +182,7 @@ class TileWriter {
       ptx::fence_proxy_async();
       __syncwarp();
       if (lane() == 0) {
-        ptx::tma_store(parameters_.c, corner_, ptx::shared_address(buffer));
+        ptx::tma_store(parameters_.c, corner_, ptx::shared_address(buffer), parameters_.c_eviction);
         ptx::tma_store_commit();
       }
     } else {

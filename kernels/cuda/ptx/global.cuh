@@ -1,0 +1,22 @@
+// Counters in global memory through which blocks hand data to each other.
+#pragma once
+
+namespace gemmflops::gpu::ptx {
+
+__device__ inline int load_acquire(const unsigned& counter) {
+  int value = 0;
+  asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(value) : "l"(&counter) : "memory");
+  return value;
+}
+
+/// Releases this thread's writes, acquires those of earlier arrivals, and returns their count.
+__device__ inline int arrive(unsigned& counter) {
+  int before = 0;
+  asm volatile("atom.acq_rel.gpu.global.add.u32 %0, [%1], 1;"
+               : "=r"(before)
+               : "l"(&counter)
+               : "memory");
+  return before;
+}
+
+}  // namespace gemmflops::gpu::ptx
