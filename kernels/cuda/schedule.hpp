@@ -1,9 +1,11 @@
 // How a product is cut into pieces of work, and which piece is which.
 #pragma once
 
+#include <algorithm>
 #include <string>
 
 #include "core/problem.hpp"
+#include "kernels/cuda/divisor.hpp"
 
 namespace gemmflops::gpu {
 
@@ -84,11 +86,14 @@ class Schedule {
   Schedule(const Problem& problem, const Tiling& tiling)
       : down_(count(problem.m, tiling.rows * tiling.cluster_down)),
         across_(count(problem.n, tiling.columns * tiling.cluster_across)),
-        batch_(static_cast<unsigned>(problem.batch)),
-        band_(count(tiling.band_rows, tiling.rows * tiling.cluster_down)),
-        splits_(static_cast<unsigned>(tiling.splits)),
-        steps_(count(problem.k, tiling.depth)),
-        first_share_(Index{down_} * across_ * batch_ * splits_),
+        batch_(problem.batch),
+        band_(std::min(down_, count(tiling.band_rows, tiling.rows * tiling.cluster_down))),
+        last_band_(1 + (down_ - 1) % band_),
+        tiles_in_band_(Index{across_} * band_.value()),
+        tiles_in_matrix_(Index{across_} * down_),
+        short_split_(count(problem.k, tiling.depth) / static_cast<unsigned>(tiling.splits)),
+        long_splits_(count(problem.k, tiling.depth) % static_cast<unsigned>(tiling.splits)),
+        first_share_(Index{down_} * across_ * problem.batch * tiling.splits),
         tail_(tiling.tail) {}
 
   [[nodiscard]] GEMMFLOPS_HOST_DEVICE Index pieces() const {
@@ -98,7 +103,8 @@ class Schedule {
   /// `pieces()` must fit 31 bits.
   [[nodiscard]] GEMMFLOPS_HOST_DEVICE Piece at(unsigned number) const {
     const int past_tiles = static_cast<int>(number) - static_cast<int>(first_share_);
-    const int share = past_tiles < 0 ? 0 : 1 + past_tiles / tail_.tiles;
+    int share = 0;
+    while (share < tail_.shares && past_tiles >= share * tail_.tiles) ++share;
     Piece piece = whole_at(number - static_cast<unsigned>(share * tail_.tiles));
     if (past_tiles < -tail_.tiles) return piece;
     piece.tail_tile = past_tiles + (1 - share) * tail_.tiles;
@@ -126,32 +132,34 @@ class Schedule {
   }
 
   [[nodiscard]] GEMMFLOPS_HOST_DEVICE Piece whole_at(unsigned number) const {
-    const unsigned within = number % (down_ * across_);
-    const unsigned copy = number / (down_ * across_);
-    const unsigned band = within / (across_ * band_);
-    const unsigned top = band * band_;
-    const unsigned height = down_ - top < band_ ? down_ - top : band_;
+    const unsigned within = number % tiles_in_matrix_;
+    const unsigned copy = number / tiles_in_matrix_;
+    const unsigned band = within / tiles_in_band_;
+    const unsigned top = band * band_.value();
+    const Divisor height = top + band_.value() < down_ ? band_ : last_band_;
     const unsigned in_band = within - top * across_;
     // Every other band runs backwards, and so starts on the part of B that is still in L2.
     const unsigned across = band % 2 == 0 ? in_band / height : across_ - 1 - in_band / height;
     const unsigned split = copy / batch_;
-    const unsigned share = steps_ / splits_;
-    const unsigned longer = steps_ % splits_;
     return {copy % batch_,
             top + in_band % height,
             across,
             split,
-            static_cast<int>(split * share + (split < longer ? split : longer)),
-            static_cast<int>(share + (split < longer ? 1 : 0)),
+            static_cast<int>(split * short_split_ + (split < long_splits_ ? split : long_splits_)),
+            static_cast<int>(short_split_ + (split < long_splits_ ? 1 : 0)),
             -1};
   }
 
   unsigned down_;
   unsigned across_;
-  unsigned batch_;
-  unsigned band_;
-  unsigned splits_;
-  unsigned steps_;
+  Divisor batch_;
+  Divisor band_;
+  Divisor last_band_;
+  Divisor tiles_in_band_;
+  Divisor tiles_in_matrix_;
+  /// The steps of a split, and how many splits have one more.
+  unsigned short_split_;
+  unsigned long_splits_;
   Index first_share_;
   Tail tail_;
 };

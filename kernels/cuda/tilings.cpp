@@ -109,8 +109,11 @@ std::vector<Tiling> wgmma_tilings(const Problem& problem, const DeviceInfo& gpu)
     const auto add = [&](int down, int across) {
       Tiling tiling{tile.rows, tile.columns, depth, 1, down, across};
       // SMs that lie side by side fetch a line that both want only once. In low bands they also
-      // share the operand that the pair doesn't. With more waves, L2's reuse counts for more.
-      if (down == 2 && tiling.blocks(problem) <= gpu.processors) tiling.band_rows = 512;
+      // share the operand that the pair doesn't. But each band reads all of B, so it must be in L2.
+      const bool b_stays = problem.b_bytes() / real(problem.batch) < 0.65 * real(gpu.cache_bytes);
+      if (down == 2 && (b_stays || tiling.blocks(problem) <= gpu.processors)) {
+        tiling.band_rows = 512;
+      }
       const auto cycles = [&](const Tiling& form) {
         return wgmma_cycles(problem, form, gpu.processors);
       };
@@ -153,7 +156,7 @@ std::vector<Tiling> register_tilings(const Problem& problem, const DeviceInfo& g
   }
   add({128, 256, 8}, 0.83, 1);
   add({128, 64, 8}, 0.75, 3);
-  add({16, 128, 32}, 0.47, 3);
+  add({16, 128, 32}, 0.47, 4);
   return ranking.fastest_first();
 }
 

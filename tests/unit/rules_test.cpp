@@ -92,6 +92,28 @@ TEST(Tilings, ClustersOfFourAreOfferedOnlyWhereAllFitAtOnce) {
   EXPECT_EQ(hopper_choice(256, 256, 65536).name(), "64x128x64 cluster 2x2 split-k 15");
 }
 
+TEST(Tilings, BandsAreLowOnlyWhileBStaysInTheCache) {
+  EXPECT_EQ(hopper_choice(8192, 2048, 4096).band_rows, 512);
+  EXPECT_EQ(hopper_choice(8192, 8192, 8192).band_rows, 2048);
+}
+
+TEST(Schedule, DividesExactlyUpTo31Bits) {
+  constexpr unsigned kMost = (1U << 31) - 1;
+  std::mt19937 random(15);
+  for (int round = 0; round < 20000; ++round) {
+    const unsigned power = 1U << random() % 31;
+    const auto near_power = std::max(1U, power + static_cast<unsigned>(random() % 3) - 1);
+    const auto value =
+        round % 2 == 0 ? near_power : static_cast<unsigned>(power + random() % power);
+    const gpu::Divisor divisor(value);
+    const unsigned last = kMost / value * value;
+    for (const unsigned dividend : {0U, value - 1, value, last - 1, last, kMost}) {
+      ASSERT_EQ(dividend / divisor, dividend / value) << dividend << " / " << value;
+      ASSERT_EQ(dividend % divisor, dividend % value) << dividend << " % " << value;
+    }
+  }
+}
+
 TEST(Schedule, CoversEachStepOfEachTileOnce) {
   std::mt19937 random(8);
   for (int round = 0; round < 150; ++round) {

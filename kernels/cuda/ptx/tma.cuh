@@ -44,6 +44,16 @@ __device__ inline void tma_multicast(std::uint32_t target, const CUtensorMap& ma
       : "memory");
 }
 
+/// Brings a box into L2 only. A later write to its lines is still seen.
+__device__ inline void tma_prefetch(const CUtensorMap& map, BoxCorner corner, Eviction eviction) {
+  asm volatile(
+      "cp.async.bulk.prefetch.tensor.3d.L2.global.L2::cache_hint [%0, {%1, %2, %3}], %4;" ::"l"(
+          &map),
+      "r"(corner.along), "r"(corner.line), "r"(corner.matrix),
+      "l"(static_cast<std::uint64_t>(eviction))
+      : "memory");
+}
+
 /// What lies outside the matrix is dropped.
 __device__ inline void tma_store(const CUtensorMap& map, BoxCorner corner, std::uint32_t source,
                                  Eviction eviction) {

@@ -45,6 +45,7 @@ struct WgmmaConfig : MathType {
 
   static constexpr int kRows = kTileRows;
   static constexpr int kColumns = kTileColumns;
+  static constexpr int kDepth = kLineBytes / MathType::kInputBytes;
   static constexpr int kConsumers = kRows / kWarpgroupRows;
   static constexpr int kThreads = 128 * (1 + kConsumers);
   static constexpr int kProducerRegisters = kConsumers == 3 ? 32 : 24;

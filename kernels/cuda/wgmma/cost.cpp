@@ -1,4 +1,4 @@
-// The constants are in SM cycles. They were fitted to the times of up to 40 tilings on each of 170
+// The constants are in SM cycles. They were fitted to the times of up to 40 tilings on each of 370
 // shapes on an H200, most of them random, so that the first choice loses the least.
 #include "kernels/cuda/wgmma/cost.hpp"
 
@@ -20,6 +20,9 @@ constexpr double kL2PerRequest = 0.8;
 constexpr double kRequestsPerMisalignedLine = 2.5;
 /// For a tile that one block loads, and for one that two share.
 constexpr std::array kRequestsPerHalvedLine{1.95, 1.65};
+/// SMs that lie side by side take tiles of one column, and some of their requests for B merge. It
+/// shows on the lowest tiles, where requests are the limit.
+constexpr double kRequestsPerMergingLine = 0.7;
 /// A request for the larger operand is more often the first for its line, and waits for DRAM.
 constexpr double kPerShareOfInputs = 1.2;
 
@@ -67,7 +70,10 @@ Step step_of(const Problem& problem, const Tiling& tiling) {
     return Operand{operand.side, operand.depth, operand.batch, true, operand.element_bytes, 128};
   };
   const Loading a(as_read(Operand::a_of(problem)), tiling.rows, tiling.cluster_across);
-  const Loading b(as_read(Operand::b_of(problem)), tiling.columns, tiling.cluster_down);
+  Loading b(as_read(Operand::b_of(problem)), tiling.columns, tiling.cluster_down);
+  if (tiling.rows == 64 && tiling.cluster_down == 1 && problem.m > tiling.rows) {
+    b.requests *= kRequestsPerMergingLine;
+  }
   const double share_of_a = problem.a_bytes() / (problem.a_bytes() + problem.b_bytes());
   const double requests =
       a.requests + b.requests + kPerShareOfInputs * std::lerp(b.requests, a.requests, share_of_a);

@@ -7,126 +7,10 @@
 #include "kernels/cuda/ptx/dependent_launch.cuh"
 #include "kernels/cuda/ptx/wgmma.cuh"
 #include "kernels/cuda/split_hazards.hpp"
-#include "kernels/cuda/wgmma/ring.cuh"
+#include "kernels/cuda/wgmma/producer.cuh"
 #include "kernels/cuda/wgmma/writer.cuh"
 
 namespace gemmflops::gpu {
-
-/// A cluster has one or two blocks down, and one or two across. They are ranked down, then across.
-struct ClusterPlace {
-  __device__ ClusterPlace(unsigned blocks_down, unsigned blocks_across)
-      : down(blockIdx.x & (blocks_down - 1)),
-        across(blockIdx.x >> (blocks_down - 1) & (blocks_across - 1)) {}
-
-  unsigned down;
-  unsigned across;
-};
-
-/// A tile that two blocks of a cluster need is loaded half by each, for both.
-struct Sharing {
-  int half;
-  /// A bit for each of the two ranks, or 0 for a tile that is not shared.
-  std::uint16_t ranks;
-};
-
-/// The producer and the consumers both walk this, so they can't disagree about the order.
-template <class Config>
-class TileWalk {
- public:
-  using Parameters = WgmmaParameters<typename Config::Matrices>;
-
-  __device__ explicit TileWalk(const Parameters& parameters)
-      : parameters_(parameters), number_(blockIdx.x >> cluster_bits()), piece_(current()) {}
-
-  [[nodiscard]] __device__ bool done() const { return number_ >= parameters_.schedule.pieces(); }
-  __device__ void advance() {
-    number_ = parameters_.schedule.after(number_, gridDim.x >> cluster_bits());
-    if (!done()) piece_ = current();
-  }
-
-  [[nodiscard]] __device__ const Piece& piece() const { return piece_; }
-  [[nodiscard]] __device__ int top() const {
-    return static_cast<int>(piece_.down * parameters_.cluster_down + place().down) * Config::kRows;
-  }
-  [[nodiscard]] __device__ int left() const {
-    return static_cast<int>(piece_.across * parameters_.cluster_across + place().across) *
-           Config::kColumns;
-  }
-
-  /// Among the tiles of the tail's blocks, and negative before the tail.
-  [[nodiscard]] __device__ int tail_tile() const {
-    const int blocks = 1 << cluster_bits();
-    return piece_.tail_tile * blocks + (static_cast<int>(blockIdx.x) & (blocks - 1));
-  }
-
-  [[nodiscard]] __device__ Sharing sharing_of_a() const {
-    const unsigned pair = parameters_.cluster_across == 1 ? 0 : 1 + (1 << parameters_.cluster_down);
-    return {static_cast<int>(place().across), static_cast<std::uint16_t>(pair << place().down)};
-  }
-  [[nodiscard]] __device__ Sharing sharing_of_b() const {
-    const unsigned pair = parameters_.cluster_down == 1 ? 0 : 0b11;
-    return {static_cast<int>(place().down), static_cast<std::uint16_t>(pair << 2 * place().across)};
-  }
-
- private:
-  [[nodiscard]] __device__ unsigned cluster_bits() const {
-    return parameters_.cluster_down + parameters_.cluster_across - 2;
-  }
-  [[nodiscard]] __device__ ClusterPlace place() const {
-    return {parameters_.cluster_down, parameters_.cluster_across};
-  }
-  [[nodiscard]] __device__ Piece current() const { return parameters_.schedule.at(number_); }
-
-  const Parameters& parameters_;
-  unsigned number_;
-  Piece piece_;
-};
-
-template <int kSide>
-__device__ void load_tile(std::uint32_t target, const CUtensorMap& map, bool k_major,
-                          Sharing sharing, int first_row, int first_depth, int matrix,
-                          std::uint32_t barrier, ptx::Eviction eviction) {
-  const auto load = [&](int offset, ptx::BoxCorner corner) {
-    if (sharing.ranks == 0) return ptx::tma_load(target + offset, map, corner, barrier, eviction);
-    ptx::tma_multicast(target + offset, map, corner, barrier, sharing.ranks, eviction);
-  };
-  const int half = sharing.half;
-  if (k_major) {
-    return load(half * kSide / 2 * kLineBytes, {first_depth, first_row + half * kSide / 2, matrix});
-  }
-#pragma unroll
-  for (int row = 0; row < kSide; row += mn_block(kSide)) {
-    load((row + half * mn_block(kSide) / 2) * kLineBytes,
-         {first_row + row, first_depth + 32 * half, matrix});
-  }
-}
-
-template <class Config, class Parameters>
-__device__ void produce(const Parameters& parameters, Ring<Config> ring, TileWalk<Config> walk) {
-  const bool a_k_major = !Config::kTakesMnMajor || parameters.a_is_k_major;
-  const bool b_k_major = !Config::kTakesMnMajor || parameters.b_is_k_major;
-  // Every other tile runs through k backwards, and so starts on what is still in L2.
-  int stride = kLineBytes / Config::kInputBytes;
-  for (; !walk.done(); walk.advance(), stride = -stride) {
-    const Piece& piece = walk.piece();
-    const auto matrix = static_cast<int>(piece.matrix);
-    int depth = (piece.first_step + (stride < 0 ? piece.steps - 1 : 0)) * abs(stride);
-#pragma unroll 1
-    for (int step = 0; step < piece.steps; ++step, depth += stride) {
-      ring.wait_until_empty();
-      ptx::mbarrier_arrive_expect_tx(ring.full(), parameters.stage_bytes);
-      load_tile<Config::kRows>(ring.a(), parameters.a, a_k_major, walk.sharing_of_a(), walk.top(),
-                               depth, matrix, ring.full(), parameters.a_eviction);
-      load_tile<Config::kColumns>(ring.b(), parameters.b, b_k_major, walk.sharing_of_b(),
-                                  walk.left(), depth, matrix, ring.full(), parameters.b_eviction);
-      ring.advance();
-    }
-  }
-  // A block must not exit while another can still signal its barriers.
-  if (parameters.cluster_down * parameters.cluster_across == 1) return;
-#pragma unroll 1
-  for (int stage = 0; stage < Config::kStages; ++stage, ring.advance()) ring.wait_until_empty();
-}
 
 template <class Config>
 class Consumer {
@@ -298,6 +182,7 @@ __global__ void __launch_bounds__(Config::kThreads, 1)
   }
   if (threadIdx.x == 32) Ring<Config>::initialise(shared, cluster_blocks);
   const TileWalk<Config> walk(parameters);
+  if (warp == 2 && ptx::elect_one()) prefetch_first_steps(parameters, walk);
   __syncthreads();
   if (cluster_blocks > 1) ptx::cluster_sync();
   ptx::wait_for_previous_kernel();

@@ -9,7 +9,7 @@
 
 namespace gemmflops::gpu {
 
-/// The boxes that load_tile asks for.
+/// The boxes that a Feed asks for.
 inline CUtensorMap input_map(const void* first, const Operand& operand, int side, int sharers) {
   if (!operand.k_major) return make_tensor_map(first, operand, 2 * mn_block(side), 64 / sharers);
   return make_tensor_map(first, operand, kLineBytes, operand.rows_loaded(side, sharers) / sharers);

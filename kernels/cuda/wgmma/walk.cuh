@@ -1,0 +1,78 @@
+// The tiles that one block works through, and its place in its cluster.
+#pragma once
+
+#include "kernels/cuda/wgmma/config.cuh"
+
+namespace gemmflops::gpu {
+
+/// A cluster has one or two blocks down, and one or two across. They are ranked down, then across.
+struct ClusterPlace {
+  __device__ ClusterPlace(unsigned blocks_down, unsigned blocks_across)
+      : down(blockIdx.x & (blocks_down - 1)),
+        across(blockIdx.x >> (blocks_down - 1) & (blocks_across - 1)) {}
+
+  unsigned down;
+  unsigned across;
+};
+
+/// A tile that two blocks of a cluster need is loaded half by each, for both.
+struct Sharing {
+  int half;
+  /// A bit for each of the two ranks, or 0 for a tile that is not shared.
+  std::uint16_t ranks;
+};
+
+/// The producer and the consumers both walk this, so they can't disagree about the order.
+template <class Config>
+class TileWalk {
+ public:
+  using Parameters = WgmmaParameters<typename Config::Matrices>;
+
+  __device__ explicit TileWalk(const Parameters& parameters)
+      : parameters_(parameters), number_(blockIdx.x >> cluster_bits()), piece_(current()) {}
+
+  [[nodiscard]] __device__ bool done() const { return number_ >= parameters_.schedule.pieces(); }
+  __device__ void advance() {
+    number_ = parameters_.schedule.after(number_, gridDim.x >> cluster_bits());
+    if (!done()) piece_ = current();
+  }
+
+  [[nodiscard]] __device__ const Piece& piece() const { return piece_; }
+  [[nodiscard]] __device__ int top() const {
+    return static_cast<int>(piece_.down * parameters_.cluster_down + place().down) * Config::kRows;
+  }
+  [[nodiscard]] __device__ int left() const {
+    return static_cast<int>(piece_.across * parameters_.cluster_across + place().across) *
+           Config::kColumns;
+  }
+
+  /// Among the tiles of the tail's blocks, and negative before the tail.
+  [[nodiscard]] __device__ int tail_tile() const {
+    const int blocks = 1 << cluster_bits();
+    return piece_.tail_tile * blocks + (static_cast<int>(blockIdx.x) & (blocks - 1));
+  }
+
+  [[nodiscard]] __device__ Sharing sharing_of_a() const {
+    const unsigned pair = parameters_.cluster_across == 1 ? 0 : 1 + (1 << parameters_.cluster_down);
+    return {static_cast<int>(place().across), static_cast<std::uint16_t>(pair << place().down)};
+  }
+  [[nodiscard]] __device__ Sharing sharing_of_b() const {
+    const unsigned pair = parameters_.cluster_down == 1 ? 0 : 0b11;
+    return {static_cast<int>(place().down), static_cast<std::uint16_t>(pair << 2 * place().across)};
+  }
+
+ private:
+  [[nodiscard]] __device__ unsigned cluster_bits() const {
+    return parameters_.cluster_down + parameters_.cluster_across - 2;
+  }
+  [[nodiscard]] __device__ ClusterPlace place() const {
+    return {parameters_.cluster_down, parameters_.cluster_across};
+  }
+  [[nodiscard]] __device__ Piece current() const { return parameters_.schedule.at(number_); }
+
+  const Parameters& parameters_;
+  unsigned number_;
+  Piece piece_;
+};
+
+}  // namespace gemmflops::gpu
