@@ -89,6 +89,12 @@ std::vector<Part> divide(Shapes shapes) {
     if (part.shapes.size() < std::min(least, left.size())) break;
     std::erase_if(
         left, [&](const Sizes& sizes) { return std::ranges::binary_search(part.shapes, sizes); });
+    // A shape where two sweeps cross lies on both.
+    const std::string rest = part.sweep.rest(part.shapes[0]);
+    part.shapes = shapes;
+    std::erase_if(part.shapes, [&](const Sizes& sizes) {
+      return !part.sweep.position(sizes) || part.sweep.rest(sizes) != rest;
+    });
     parts.push_back(std::move(part));
   }
   // Sweeps that cover little of a list of shapes are there by chance.

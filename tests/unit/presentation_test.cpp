@@ -87,6 +87,16 @@ TEST(Chart, EachSweepGetsAPanelAndItsCliffIsNamed) {
   EXPECT_TRUE(contains(written(rows, Format::kSvg), "fp32 peak 66,908"));
 }
 
+TEST(Chart, AShapeWhereSweepsCrossLiesOnBoth) {
+  std::vector<Row> rows;
+  for (const Index k : {62, 63, 64, 65, 66}) rows.push_back(sized(64, 64, k, 100));
+  for (const Index n : {16, 32, 128}) rows.push_back(sized(n, n, n, 100));
+  const std::vector<Panel> panels = panels_of(series_of(rows));
+  ASSERT_EQ(panels.size(), 2U);
+  EXPECT_EQ(panels[0].ticks, (std::vector<std::string>{"62", "63", "64", "65", "66"}));
+  EXPECT_EQ(panels[1].ticks, (std::vector<std::string>{"16", "32", "64", "128"}));
+}
+
 TEST(Page, UsersTextStaysTextAndNothingIsLoaded) {
   std::vector<Row> rows{sized(1, 1, 1, 1), sized(2, 2, 2, 2)};
   for (Row& row : rows) row.label = row.kernel = row.device_name = row.notes = "</title><b x=\"&";
