@@ -1,7 +1,12 @@
 #include "tests/support/cases.hpp"
 
-#include "core/json.hpp"
+#include <fmt/format.h>
 
+#include <cstdlib>
+#include <utility>
+
+#include "core/json.hpp"
+#include "core/stopwatch.hpp"
 #include "report/json_rows.hpp"
 #include "tests/support/planted.hpp"
 
@@ -44,7 +49,17 @@ const std::vector<Kernel>& all_kernels() {
 }
 
 std::vector<Row> measure(Device& device, const Case& job, const std::vector<Kernel>& kernels) {
-  return measure_case(job, device, kernels, {}, [](const std::string&, double) {});
+  // A crash or a hang leaves no row to say which case and kernel it was.
+  const bool traces = std::getenv("GEMMFLOPS_TRACE_TESTS") != nullptr;
+  const Problem& problem = job.problem;
+  const Stopwatch watch;
+  std::string latest;
+  return measure_case(job, device, kernels, {}, [&](const std::string& kernel, double) {
+    if (!traces || kernel.empty() || std::exchange(latest, kernel) == kernel) return;
+    fmt::print(stderr, "{} {} {}x{}x{} batch {}, {:.3f} s in: {}\n", name_of(problem.dtype),
+               name_of(problem.layout), problem.m, problem.n, problem.k, problem.batch,
+               watch.seconds(), kernel);
+  });
 }
 
 std::string show(const Row& row) {
