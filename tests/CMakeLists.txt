@@ -46,5 +46,5 @@ add_gemmflops_tests(cli_tests
 add_gemmflops_tests(device_tests
   device/checker_test.cpp device/gpu_test.cpp device/kernels_test.cpp device/probe_test.cpp)
 if(GEMMFLOPS_CUDA_VERSION)
-  target_sources(device_tests PRIVATE cuda/split_test.cpp cuda/tilings_test.cpp)
+  target_sources(device_tests PRIVATE cuda/forms.cpp cuda/split_test.cpp cuda/tilings_test.cpp)
 endif()

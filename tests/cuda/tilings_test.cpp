@@ -1,67 +1,86 @@
 // The rules choose among many tilings, so each is forced here, whether or not it would be chosen.
-#include "kernels/cuda/tilings.hpp"
+#include <algorithm>
 
-#include <set>
-
-#include "kernels/cuda/gpu_kernels.hpp"
-#include "kernels/registry.hpp"
+#include "tests/cuda/forms.hpp"
 #include "tests/support/cases.hpp"
+#include "tests/support/scripted_gpu.hpp"
 
 namespace gemmflops::test {
 namespace {
 
-struct TiledKernel {
-  const char* name;
-  std::vector<gpu::Tiling> (*tilings)(const Problem&, const DeviceInfo&);
-  Launcher (*launcher)(const Problem&, const gpu::Tiling&, Device&);
-};
-
-constexpr std::array<TiledKernel, 4> kTiledKernels{{
-    {"register", gpu::register_tilings,
-     [](const Problem& problem, const gpu::Tiling& tiling, Device& device) {
-       return gpu::register_launcher(problem, tiling, device);
-     }},
-    {"mma", gpu::mma_tilings, gpu::mma_launcher},
-    {"wgmma", gpu::wgmma_tilings, gpu::wgmma_launcher},
-    {"split", gpu::wgmma_tilings, gpu::split_launcher},
-}};
-
 class Tilings : public OnGpu {
  protected:
-  /// Returns how many of the tilings had a tail.
-  static int expect_all_right(const Problem& problem, const Method& method = once({})) {
-    int tails = 0;
+  static void expect_right(const Problem& problem, const std::vector<Form>& forms,
+                           Method method = once({})) {
     std::vector<Kernel> kernels;
-    Method forced = method;
-    for (const TiledKernel& tiled : kTiledKernels) {
-      const Kernel& listed = *find_kernel(all_kernels(), tiled.name, DeviceKind::kGpu);
-      if (listed.refusal(problem, gpu().info())) continue;
-      std::set<std::string> forms;
-      for (const gpu::Tiling& tiling : tiled.tilings(problem, gpu().info())) {
-        gpu::Tiling form = tiling;
-        form.splits = std::min(tiling.splits, 2);
-        if (tiling.tail.shares == 2 || tiling.tail.shares == 3) continue;
-        if (!forms.insert(form.name()).second) continue;
-        tails += tiling.tail.tiles > 0 ? 1 : 0;
-        forced.kernels.push_back(tiled.name + (' ' + tiling.name()));
-        kernels.push_back({forced.kernels.back(), DeviceKind::kGpu, "",
-                           // The forecast's smaller problems may not have this tiling.
-                           [&](const Problem& part, const DeviceInfo&) {
-                             return part.flop() < problem.flop() ? Refusal("a part") : Refusal();
-                           },
-                           [=](const Problem& whole, Device& device) {
-                             return std::vector{tiled.launcher(whole, tiling, device)};
-                           }});
-      }
+    for (const Form& form : forms) {
+      method.kernels.push_back(form.kernel->name + (' ' + form.tiling.name()));
+      kernels.push_back({method.kernels.back(), DeviceKind::kGpu, "",
+                         // The forecast's smaller problems may not have this tiling.
+                         [&](const Problem& part, const DeviceInfo&) {
+                           return part.flop() < problem.flop() ? Refusal("a part") : Refusal();
+                         },
+                         [=](const Problem& whole, Device& device) {
+                           return std::vector{form.kernel->launcher(whole, form.tiling, device)};
+                         }});
     }
-    for (const Row& row : measure(gpu(), case_of(problem, forced), kernels)) {
+    for (const Row& row : measure(gpu(), case_of(problem, method), kernels)) {
       EXPECT_TRUE(row.ok() && row.checked_pct == 100) << show(row);
     }
-    return tails;
+  }
+
+  /// Returns how many of the tilings had a tail.
+  static Index expect_all_right(const Problem& problem, const Method& method = once({})) {
+    const std::vector<Form> forms = forms_for(problem, gpu().info());
+    expect_right(problem, forms, method);
+    return std::ranges::count_if(forms, &Form::has_tail);
   }
 };
 
-TEST_F(Tilings, SmallRaggedShapes) {
+// Racecheck takes time for every access to shared memory, so it needs each form on little work.
+class EachForm : public Tilings, public ::testing::WithParamInterface<DtypeInfo> {};
+
+TEST_P(EachForm, SmallestShape) {
+  const std::vector<LeastCase> cases = least_cases(GetParam().dtype, gpu().info());
+  if (cases.empty()) GTEST_SKIP() << "no tiled kernel takes the type on this card";
+  for (const LeastCase& least : cases) expect_right(least.problem, {least.form});
+}
+
+INSTANTIATE_TEST_SUITE_P(, EachForm, ::testing::ValuesIn(kDtypes), [](const auto& entry) {
+  std::string name(entry.param.name);
+  std::ranges::replace(name, '-', '_');
+  return name;
+});
+
+// It needs no GPU, so a change of the rules that leaves a form without a case fails in CI too.
+TEST(LeastCases, HaveEveryTileOnLittleWork) {
+  for (const DtypeInfo& type : kDtypes) {
+    const std::vector<LeastCase> cases = least_cases(type.dtype, h100_sxm());
+    for (const LeastCase& least : cases) EXPECT_LT(least.problem.flop(), 4e8) << least.form.name();
+    EXPECT_TRUE(std::ranges::any_of(cases, &Form::has_tail, &LeastCase::form)) << type.name;
+    if (type.dtype == Dtype::kFp64) continue;
+    for (const gpu::WgmmaTile& tile : gpu::kWgmmaTiles) {
+      const auto fills_tile = [&](const LeastCase& least) {
+        return least.form.kernel->tilings == gpu::wgmma_tilings && least.problem.m == tile.rows &&
+               least.problem.n == tile.columns;
+      };
+      EXPECT_TRUE(!tile.serves(type.dtype) || std::ranges::any_of(cases, fills_tile))
+          << type.name << ' ' << tile.rows << 'x' << tile.columns;
+    }
+  }
+}
+
+// The second tile reuses the shared memory through which the first is still being written out.
+TEST_F(Tilings, SmallBatchGivesABlockASecondTile) {
+  if (gpu().info().compute_capability != 90) GTEST_SKIP() << "needs wgmma";
+  const Problem problem{Dtype::kBf16, {}, 128, 256, 64, gpu().info().processors + 1};
+  std::vector<Form> forms = forms_for(problem, gpu().info());
+  std::erase_if(forms, [](const Form& form) { return form.name() != "wgmma 128x256x64"; });
+  ASSERT_EQ(forms.size(), 1U);
+  expect_right(problem, forms);
+}
+
+TEST_F(Tilings, MediumRaggedShapes) {
   for (const DtypeInfo& type : kDtypes) {
     expect_all_right({type.dtype, layout_at(0), 272, 304, 528});
     expect_all_right({type.dtype, layout_at(3), 259, 263, 517, 2, 2, -3});
@@ -79,8 +98,8 @@ TEST_F(Tilings, SeveralTilesForEachBlockInEveryLayout) {
   }
 }
 
-TEST_F(Tilings, SmallShapesThatAreAllTail) {
-  int tails = 0;
+TEST_F(Tilings, MediumShapesThatAreAllTail) {
+  Index tails = 0;
   for (const DtypeInfo& type : kDtypes) {
     tails += expect_all_right({type.dtype, layout_at(1), 139, 263, 4112, 1, 2, -3});
   }
@@ -88,7 +107,7 @@ TEST_F(Tilings, SmallShapesThatAreAllTail) {
 }
 
 TEST_F(Tilings, TailAfterAWholeWave) {
-  int tails = 0;
+  Index tails = 0;
   for (const DtypeInfo& type : kDtypes) {
     tails += expect_all_right({type.dtype, layout_at(0), 1100, 2112, 6001, 2});
   }
