@@ -310,7 +310,7 @@ bool Trial::works_at_every_launch() {
 
 void Trial::fail_for_remembering(double ratio) {
   fail(status::kWrong, fmt::format("it takes {:.0f} times as long on new inputs as on ones it has "
-                                   "seen, so it doesn't do the work each time",
+                                   "seen: it doesn't do the work each time, or the device is busy",
                                    ratio));
 }
 

@@ -139,7 +139,9 @@ TEST_F(Measure, TheFastestCandidateIsTheOneMeasured) {
 
 TEST_F(Measure, AKernelThatIsFastOnlyOnInputsItHasSeenIsWrong) {
   h100_.seconds = [](const Problem&, bool on_new_inputs) { return on_new_inputs ? 0.5 : 2e-3; };
-  EXPECT_TRUE(failed_as(row_of(h100_, kTiny), status::kWrong, "on new inputs"));
+  const Row row = row_of(h100_, kTiny);
+  EXPECT_TRUE(failed_as(row, status::kWrong, "on new inputs"));
+  EXPECT_TRUE(failed_as(row, status::kWrong, "or the device is busy"));
 }
 
 TEST_F(Measure, ASlowKernelIsNeverStartedAtFullSize) {
