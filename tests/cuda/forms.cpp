@@ -55,6 +55,7 @@ std::vector<Form> forms_for(const Problem& problem, const DeviceInfo& card) {
   for (const TiledKernel& tiled : kTiledKernels) {
     if (find_kernel(all_kernels(), tiled.name, DeviceKind::kGpu)->refusal(problem, card)) continue;
     for (const gpu::Tiling& tiling : tiled.tilings(problem, card)) {
+      // One share and four, the fewest and the most, stand for the counts between.
       if (tiling.tail.shares == 2 || tiling.tail.shares == 3) continue;
       const Form form{&tiled, tiling};
       if (names.insert(form.name()).second) forms.push_back(form);
