@@ -29,6 +29,10 @@ constexpr double kGraceSeconds = 3;
 /// A launch this long is a sample by itself, and needs no warming up.
 constexpr double kSlowLaunchSeconds = 0.01;
 
+/// How long the check waits for other work on the device to pass. Beside a compiler, a CPU's
+/// threads can stall for half a second on end.
+constexpr double kStallSeconds = 3;
+
 constexpr int kRoundsToChoose = 5;
 
 /// Long enough that the check after each slice leaves the load all but unbroken.
@@ -276,15 +280,26 @@ bool Trial::passes_check(int launches, Fill fill, double seconds) {
 }
 
 // A kernel that works only when its inputs change would pass the check with a speed it never had.
+// Only a fast run on new inputs clears it. The runs on seen inputs just tell why none came.
 bool Trial::is_as_fast_on_new_inputs(double usual_seconds) {
-  constexpr int kTries = 3;
+  constexpr std::size_t kLeastTries = 3;
   const double suspect = 4 * usual_seconds + 0.02;
-  double seconds = INFINITY;
-  for (int attempt = 0; attempt < kTries && seconds > suspect; ++attempt) {
-    seconds = run_on_new_inputs(*batch_, launches_, job_.fill);
+  const double give_up_at = spent_seconds_ + kStallSeconds;
+  std::vector<double> on_new;
+  std::vector<double> on_seen;
+  while (on_new.size() < kLeastTries || spent_seconds_ < give_up_at) {
+    on_new.push_back(run_on_new_inputs(*batch_, launches_, job_.fill));
+    if (on_new.back() <= suspect) return true;
+    on_seen.push_back(run_on_inputs(*batch_, launches_, job_.fill, generation_));
   }
-  if (seconds <= suspect) return true;
-  fail_for_remembering(seconds / usual_seconds);
+  if (const double ratio = median(on_new) / median(on_seen); ratio > 2) {
+    fail_for_remembering(ratio);
+  } else {
+    fail(status::kError,
+         fmt::format("it now takes {:.0f} times as long as when it was timed, on inputs it has "
+                     "seen too: the device is busy; run the case again when it is idle",
+                     median(on_new) / usual_seconds));
+  }
   return false;
 }
 
@@ -310,7 +325,7 @@ bool Trial::works_at_every_launch() {
 
 void Trial::fail_for_remembering(double ratio) {
   fail(status::kWrong, fmt::format("it takes {:.0f} times as long on new inputs as on ones it has "
-                                   "seen: it doesn't do the work each time, or the device is busy",
+                                   "seen: it doesn't do the work each time",
                                    ratio));
 }
 

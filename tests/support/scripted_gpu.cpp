@@ -26,12 +26,12 @@ class ScriptedGpu::ScriptedBatch : public Batch {
 
   // Only a run that will be checked does the work.
   Timing run(bool /*cold*/) override {
-    const bool checked = std::exchange(gpu_.poisoned_, false);
-    if (checked) {
+    if (std::exchange(gpu_.poisoned_, false)) {
       for (const Operands& operands : operands_) launch_(operands, nullptr);
     }
     gpu_.runs.push_back(operands_);
-    return {gpu_.seconds(problem_, checked) * static_cast<double>(operands_.size()),
+    const bool on_new_inputs = std::exchange(gpu_.inputs_are_new_, false);
+    return {gpu_.seconds(problem_, on_new_inputs) * static_cast<double>(operands_.size()),
             gpu_.clock_mhz};
   }
 
@@ -50,6 +50,12 @@ Buffer ScriptedGpu::allocate(Index bytes) {
 void ScriptedGpu::set_bytes(void* first, Index bytes, std::uint8_t value) {
   poisoned_ = true;
   CpuDevice::set_bytes(first, bytes, value);
+}
+
+bool ScriptedGpu::fill(const FillJob& job) {
+  const bool changed = CpuDevice::fill(job);
+  inputs_are_new_ |= changed;
+  return changed;
 }
 
 std::unique_ptr<Batch> ScriptedGpu::batch(const Problem& problem, const Launch& launch,

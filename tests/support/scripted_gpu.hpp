@@ -18,7 +18,7 @@ class ScriptedGpu : public CpuDevice {
  public:
   explicit ScriptedGpu(DeviceInfo gpu) : gpu_(std::move(gpu)) {}
 
-  /// The time of one launch. `on_new_inputs` is set for the runs that are then checked.
+  /// The time of one launch. `on_new_inputs` is set for the first run after the inputs changed.
   std::function<double(const Problem&, bool on_new_inputs)> seconds = [](const Problem&, bool) {
     return 1e-3;
   };
@@ -39,6 +39,7 @@ class ScriptedGpu : public CpuDevice {
   Index free_bytes() override { return memory_bytes; }
   Buffer allocate(Index bytes) override;
   void set_bytes(void* first, Index bytes, std::uint8_t value) override;
+  bool fill(const FillJob& job) override;
   std::unique_ptr<Batch> batch(const Problem& problem, const Launch& launch,
                                std::vector<Operands> operands, Replay replay) override;
 
@@ -47,6 +48,7 @@ class ScriptedGpu : public CpuDevice {
 
   DeviceInfo gpu_;
   bool poisoned_ = false;
+  bool inputs_are_new_ = false;
 };
 
 /// The CPU's kernels, planted ones too, as kernels of a scripted GPU.

@@ -25,6 +25,17 @@ class Measure : public ::testing::Test {
     return measure(gpu, case_of(problem, std::move(method)), kernels_).at(0);
   }
 
+  /// A kernel that is timed at 2 ms. `late` has the runs after its samples, counted from 0.
+  Row row_with_late_times(const std::function<double(int run, bool on_new_inputs)>& late) {
+    h100_.rests.clear();
+    int run = 0;
+    h100_.seconds = [&](const Problem&, bool on_new_inputs) {
+      const bool sampled = run > 0 || (on_new_inputs && !h100_.rests.empty());
+      return sampled ? late(run++, on_new_inputs) : 2e-3;
+    };
+    return row_of(h100_, kTiny);
+  }
+
   static constexpr Problem kTiny{Dtype::kFp32, {}, 8, 8, 8};
   ScriptedGpu h100_{h100_sxm()};
   std::vector<Kernel> kernels_ = kernels_for_scripted_gpu();
@@ -139,9 +150,30 @@ TEST_F(Measure, TheFastestCandidateIsTheOneMeasured) {
 
 TEST_F(Measure, AKernelThatIsFastOnlyOnInputsItHasSeenIsWrong) {
   h100_.seconds = [](const Problem&, bool on_new_inputs) { return on_new_inputs ? 0.5 : 2e-3; };
-  const Row row = row_of(h100_, kTiny);
-  EXPECT_TRUE(failed_as(row, status::kWrong, "on new inputs"));
-  EXPECT_TRUE(failed_as(row, status::kWrong, "or the device is busy"));
+  EXPECT_TRUE(failed_as(row_of(h100_, kTiny), status::kWrong, "250 times as long on new inputs"));
+}
+
+TEST_F(Measure, OtherWorkThatPassesCostsARightKernelNothing) {
+  for (const int stalls : {1, 3, 4, 11, 30}) {
+    const Row row = row_with_late_times([&](int run, bool) { return run < stalls ? 0.06 : 2e-3; });
+    EXPECT_EQ(row.time_ms, 2) << stalls << ' ' << show(row);
+  }
+}
+
+TEST_F(Measure, OtherWorkThatStaysIsNamedAndLeavesNoSpeed) {
+  const Row row = row_with_late_times([](int, bool) { return 0.06; });
+  EXPECT_TRUE(failed_as(row, status::kError, "30 times as long as when it was timed"));
+  EXPECT_TRUE(failed_as(row, status::kError, "the device is busy"));
+  EXPECT_LT(h100_.runs.size(), 100U);
+}
+
+TEST_F(Measure, OtherWorkDoesNotHideAKernelThatRemembers) {
+  for (const int stalls : {2, 4, 1000}) {
+    const Row row = row_with_late_times(
+        [&](int run, bool on_new_inputs) { return on_new_inputs || run < stalls ? 0.1 : 2e-3; });
+    EXPECT_TRUE(stalls < 1000 ? failed_as(row, status::kWrong, "doesn't do the work each time")
+                              : failed_as(row, status::kError, "the device is busy"));
+  }
 }
 
 TEST_F(Measure, ASlowKernelIsNeverStartedAtFullSize) {
