@@ -297,7 +297,8 @@ bool Trial::is_as_fast_on_new_inputs(double usual_seconds) {
   } else {
     fail(status::kError,
          fmt::format("it now takes {:.0f} times as long as when it was timed, on inputs it has "
-                     "seen too: the device is busy; run the case again when it is idle",
+                     "seen too: the device is busy; run the case again when it is idle, without "
+                     "--resume",
                      median(on_new) / usual_seconds));
   }
   return false;
