@@ -24,6 +24,8 @@ struct Launcher {
   /// All the work on matrix data happens here, where it is timed: packing and reducing too.
   Launch launch;
   std::optional<Emulation> emulation = std::nullopt;
+  /// For the row's notes.
+  std::optional<std::string> caveat = std::nullopt;
 };
 
 using Refusal = std::optional<std::string>;

@@ -10,6 +10,7 @@
 #include "kernels/cuda/split_k.hpp"
 #include "kernels/cuda/split_planes.hpp"
 #include "kernels/cuda/tilings.hpp"
+#include "kernels/cuda/wgmma/toolkit.hpp"
 #include "kernels/cuda/wgmma/wgmma.hpp"
 
 namespace gemmflops::gpu {
@@ -49,7 +50,7 @@ Launcher split_launcher(const Problem& problem, const Tiling& tiling, Device& de
     split_k.reduce(operands, stream);
     fall_back(operands, stream);
   };
-  return {tiling.name(), launch, Emulation{"fp16x3", Dtype::kFp16, 3}};
+  return {tiling.name(), launch, Emulation{"fp16x3", Dtype::kFp16, 3}, wgmma_toolkit_caveat()};
 }
 
 std::vector<Launcher> prepare_split(const Problem& problem, Device& device) {

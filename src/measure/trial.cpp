@@ -54,6 +54,7 @@ void Trial::start() {
   launcher_ = candidates.at(0);
   outcome_.variant = launcher_.variant;
   outcome_.emulation = launcher_.emulation;
+  outcome_.notes = launcher_.caveat;
   if (!method_.once) {
     forecast_seconds_ = forecast_seconds(job_.problem, method_.max_seconds,
                                          [this](const Problem& part) { return probe(part); });

@@ -1,6 +1,7 @@
 // The method, driven by a scripted GPU.
 #include <set>
 
+#include "kernels/cuda/wgmma/toolkit.hpp"
 #include "kernels/registry.hpp"
 #include "tests/support/cases.hpp"
 #include "tests/support/planted.hpp"
@@ -146,6 +147,23 @@ TEST_F(Measure, TheFastestCandidateIsTheOneMeasured) {
   const Row row = row_of(gpu, kTiny, defaults({"best"}));
   EXPECT_EQ(row.variant, "fast");
   EXPECT_EQ(row.time_ms, 0.5);
+}
+
+TEST_F(Measure, ARowNamesAToolkitThatSlowsItsKernel) {
+  const auto row_built_with = [this](int cuda_version) {
+    const Launch launch = [](const Operands& operands, void* /*stream*/) {
+      planted_on_cpu(Bug::kNone, kTiny, operands);
+    };
+    const Launcher launcher{"tile", launch, std::nullopt, gpu::wgmma_toolkit_caveat(cuda_version)};
+    kernels_ = {{"wgmma", DeviceKind::kGpu, "", nullptr,
+                 [=](const Problem&, Device&) { return std::vector{launcher}; }}};
+    return row_of(h100_, kTiny, defaults({"wgmma"}));
+  };
+  const Row slowed = row_built_with(12000);
+  EXPECT_TRUE(slowed.ok());
+  EXPECT_TRUE(contains(slowed.notes, "built with CUDA 12.0"));
+  EXPECT_EQ(row_built_with(12010).notes, std::nullopt);
+  EXPECT_EQ(row_built_with(13000).notes, std::nullopt);
 }
 
 TEST_F(Measure, AKernelThatIsFastOnlyOnInputsItHasSeenIsWrong) {

@@ -1,6 +1,7 @@
 #include "kernels/cuda/gpu_kernels.hpp"
 #include "kernels/cuda/repack.hpp"
 #include "kernels/cuda/split_k.hpp"
+#include "kernels/cuda/wgmma/toolkit.hpp"
 #include "kernels/cuda/wgmma/wgmma.hpp"
 
 namespace gemmflops::gpu {
@@ -17,12 +18,14 @@ Launcher wgmma_launcher(const Problem& problem, const Tiling& tiling, Device& de
                                         TailScratch(problem, tiling, device),
                                         {},
                                         device.info().processors});
-  return {tiling.name() + describe_repacking(problem), [=](const Operands& operands, void* stream) {
-            multiply(
-                {a.run(operands.a, stream), b.run(operands.b, stream), operands.c0, operands.c},
-                stream);
-            split_k.reduce(operands, stream);
-          }};
+  const auto launch = [=](const Operands& operands, void* stream) {
+    multiply({a.run(operands.a, stream), b.run(operands.b, stream), operands.c0, operands.c},
+             stream);
+    split_k.reduce(operands, stream);
+  };
+  return {.variant = tiling.name() + describe_repacking(problem),
+          .launch = launch,
+          .caveat = wgmma_toolkit_caveat()};
 }
 
 }  // namespace gemmflops::gpu
