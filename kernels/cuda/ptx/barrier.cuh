@@ -20,14 +20,16 @@ __device__ inline void mbarrier_arrive_expect_tx(std::uint32_t barrier, unsigned
                : "memory");
 }
 
-/// Arrives at the barrier with this address in block `rank` of the cluster.
-__device__ inline void mbarrier_arrive_cluster(std::uint32_t barrier, unsigned rank) {
-  asm volatile(
-      "{ .reg .b32 remote;\n"
-      "mapa.shared::cluster.u32 remote, %0, %1;\n"
-      "mbarrier.arrive.shared::cluster.b64 _, [remote]; }" ::"r"(barrier),
-      "r"(rank)
-      : "memory");
+/// The same place in block `rank` of the cluster.
+__device__ inline std::uint32_t address_in_block(std::uint32_t address, unsigned rank) {
+  std::uint32_t remote = 0;
+  asm("mapa.shared::cluster.u32 %0, %1, %2;" : "=r"(remote) : "r"(address), "r"(rank));
+  return remote;
+}
+
+/// `barrier` comes from address_in_block.
+__device__ inline void mbarrier_arrive_cluster(std::uint32_t barrier) {
+  asm volatile("mbarrier.arrive.shared::cluster.b64 _, [%0];" ::"r"(barrier) : "memory");
 }
 
 /// Returns once the phase with this parity has ended.
@@ -38,6 +40,15 @@ __device__ inline void mbarrier_wait(std::uint32_t barrier, unsigned parity) {
       "@!ended bra again; }" ::"r"(barrier),
       "r"(parity)
       : "memory");
+}
+
+/// One warpgroup waits at the block's barrier `number` until another has signalled it.
+__device__ inline void wait_for_warpgroup(int number) {
+  asm volatile("bar.sync %0, 256;" ::"r"(number) : "memory");
+}
+
+__device__ inline void signal_warpgroup(int number) {
+  asm volatile("bar.arrive %0, 256;" ::"r"(number) : "memory");
 }
 
 /// Every thread of the cluster must call it. It orders no memory by itself.

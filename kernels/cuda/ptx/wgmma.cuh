@@ -45,11 +45,15 @@ __device__ void setmaxnreg_dec() {
 
 /// Describes a tile in shared memory, in swizzled lines of 128 or 64 bytes. The fields count 16
 /// bytes: to the next 8 lines and, in an MN-major tile, to the next block, which is 64 lines on.
-template <std::uint64_t kLineBytes = 128>
-__device__ std::uint64_t wgmma_descriptor(std::uint32_t address) {
-  constexpr std::uint64_t kLayout =
-      (128 / kLineBytes << 62) | (8 * kLineBytes / 16 << 32) | (64 * kLineBytes / 16 << 16);
-  return kLayout | ((address & 0x3ffffU) / 16);
+template <std::uint32_t kLineBytes = 128>
+__device__ std::uint64_t wgmma_descriptor(std::uint32_t place) {
+  constexpr std::uint64_t kHigh = (128 / kLineBytes << 30) | (8 * kLineBytes / 16);
+  return kHigh << 32 | (place + (64 * kLineBytes / 16 << 16));
+}
+
+/// An address as wgmma_descriptor takes it: within the block, and in units of 16 bytes.
+__device__ inline std::uint32_t wgmma_place(std::uint32_t address) {
+  return (address & 0x3ffffU) / 16;
 }
 
 // wgmma<input, A is MN-major, B is MN-major>(sums, a, b, add): a 64 × WIDTH product over 32 bytes

@@ -72,6 +72,12 @@ struct WgmmaConfig : MathType {
   static constexpr int kStagingBytes = 4 * kConsumers * 2 * kWarpRows * kChunkBytes;
   static constexpr int kStages = (226 * 1024 - kStagingBytes) / kStageBytes;
 
+  /// The steps by which a warpgroup ends a tile before the next one: about as long as writing its
+  /// rows takes. The one that waits holds these stages, so the ring must have more.
+  static constexpr int kLead = kConsumers > 1 ? std::clamp(kColumns / 32 - kConsumers + 1, 0, 3)
+                                              : 0;
+  static_assert(kLead < kStages);
+
   /// The swizzle follows address bits, so tiles and buffers start on its period.
   struct alignas(1024) Shared {
     unsigned char stages[kStages][kStageBytes];

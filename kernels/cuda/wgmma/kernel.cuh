@@ -23,7 +23,10 @@ class Consumer {
       : parameters_(parameters),
         ring_(shared),
         writer_(parameters, shared.staging[warp][0]),
-        warp_(warp) {}
+        warp_(warp),
+        first_a_(ptx::wgmma_place(ring_.a()) + warp / 4 * kWarpgroupRows * kLineBytes / 16),
+        first_b_(ptx::wgmma_place(ring_.b())),
+        first_empty_(empty_barrier_to_tell()) {}
 
   __device__ void run(TileWalk<Config> walk) {
     for (; !walk.done(); walk.advance()) {
@@ -50,33 +53,40 @@ class Consumer {
     }
   }
 
-  /// One stage's instructions stay in flight while the stage before is released.
+  /// One stage's instructions stay in flight while the stage before is released. The warpgroups
+  /// finish a tile in turn, so that one writes its rows out while another has the tensor cores.
   template <bool kMnMajorA, bool kMnMajorB>
   __device__ void multiply(int steps) {
     constexpr int kLineOfB = kMnMajorB ? 2 * mn_block(Config::kColumns) : kLineBytes;
+    const int group = warp_ / 4;
+    // Over fewer steps a warpgroup could signal twice before the next one has waited once.
+    const bool takes_turns = Config::kLead > 0 && steps > Config::kStages;
+    const int yield_at = takes_turns && group > 0 ? steps - Config::kLead : steps;
     std::uint32_t previous = 0;
     __builtin_assume(steps > 0);
     ptx::pin_registers(sums_);
 #pragma unroll 1
     for (int step = 0; step < steps; ++step) {
+      const std::uint32_t a = place_of(first_a_);
+      const std::uint32_t b = place_of(first_b_);
+      if (Config::kLead > 0 && step == yield_at) ptx::wait_for_warpgroup(group);
       ring_.wait_until_full();
-      const std::uint64_t a = descriptor_of_a();
-      const std::uint64_t b = ptx::wgmma_descriptor<kLineOfB>(ring_.b());
       ptx::wgmma_fence();
 #pragma unroll
       for (int i = 0; i < 4; ++i) {
         // 16 values of k further is 32 bytes along a line, or 16 lines down.
-        ptx::wgmma<Config::kInput, kMnMajorA, kMnMajorB>(sums_, a + i * (kMnMajorA ? 128 : 2),
-                                                         b + i * (kMnMajorB ? kLineOfB : 2),
-                                                         step > 0 || i > 0);
+        ptx::wgmma<Config::kInput, kMnMajorA, kMnMajorB>(
+            sums_, ptx::wgmma_descriptor(a + i * (kMnMajorA ? 128 : 2)),
+            ptx::wgmma_descriptor<kLineOfB>(b + i * (kMnMajorB ? kLineOfB : 2)), step > 0 || i > 0);
       }
       ptx::wgmma_commit();
       ptx::wgmma_wait<1>();
-      if (step > 0) release(previous);
-      previous = ring_.empty();
+      release(previous);
+      previous = barrier_to_tell();
       ring_.advance();
       pace_writer(step, steps);
     }
+    if (takes_turns && group + 1 < Config::kConsumers) ptx::signal_warpgroup(group + 1);
     ptx::wgmma_wait<0>();
     ptx::pin_registers(sums_);
     release(previous);
@@ -100,8 +110,8 @@ class Consumer {
     ptx::pin_registers(part_sums);
 #pragma unroll 1
     for (int step = 0; step < steps; ++step) {
-      const std::uint64_t a = descriptor_of_a();
-      const std::uint64_t b = ptx::wgmma_descriptor(ring_.b());
+      const std::uint32_t a = place_of(first_a_);
+      const std::uint32_t b = place_of(first_b_);
       ring_.wait_until_full();
 #pragma unroll
       for (int part = 0; part < Config::kParts; ++part) {
@@ -110,9 +120,9 @@ class Consumer {
         ptx::wgmma_fence();
         multiply_stage(part_sums, a, b + part * 2 * kPartSums * kLineBytes / 16);
         ptx::wgmma_commit();
-        if (part == 0 && step > 0) release(previous);
+        if (part == 0) release(previous);
       }
-      previous = ring_.empty();
+      previous = barrier_to_tell();
       ring_.advance();
       pace_writer(step, steps);
     }
@@ -121,10 +131,10 @@ class Consumer {
   }
 
   template <int kCount>
-  __device__ static void multiply_stage(Sum (&sums)[kCount], std::uint64_t a, std::uint64_t b) {
+  __device__ static void multiply_stage(Sum (&sums)[kCount], std::uint32_t a, std::uint32_t b) {
     const auto product = [&](int quarter_of_a, int quarter_of_b, bool add) {
-      ptx::wgmma<Config::kInput, false, false>(sums, a + 2 * quarter_of_a, b + 2 * quarter_of_b,
-                                               add);
+      ptx::wgmma<Config::kInput, false, false>(sums, ptx::wgmma_descriptor(a + 2 * quarter_of_a),
+                                               ptx::wgmma_descriptor(b + 2 * quarter_of_b), add);
     };
     if constexpr (Config::kSumming == Summing::kThreeProducts) {
       // The small products go first, so that the tensor core's truncation spares them.
@@ -140,16 +150,24 @@ class Consumer {
     }
   }
 
-  [[nodiscard]] __device__ std::uint64_t descriptor_of_a() const {
-    return ptx::wgmma_descriptor(ring_.a() + warp_ / 4 * kWarpgroupRows * kLineBytes);
+  [[nodiscard]] __device__ std::uint32_t place_of(std::uint32_t first) const {
+    return first + ring_.stage() * (Config::kStageBytes / 16);
   }
 
-  /// One thread of the warpgroup tells each block of the cluster.
-  __device__ void release(std::uint32_t empty_barrier) const {
+  /// One thread of the warpgroup tells each block of the cluster. The others get 0.
+  [[nodiscard]] __device__ std::uint32_t empty_barrier_to_tell() const {
     const unsigned rank = warp_ % 4;
-    if (threadIdx.x % 32 == 0 && rank < parameters_.cluster_down * parameters_.cluster_across) {
-      ptx::mbarrier_arrive_cluster(empty_barrier, rank);
-    }
+    const bool tells =
+        threadIdx.x % 32 == 0 && rank < parameters_.cluster_down * parameters_.cluster_across;
+    return tells ? ptx::address_in_block(ring_.empty(), rank) : 0;
+  }
+
+  [[nodiscard]] __device__ std::uint32_t barrier_to_tell() const {
+    return first_empty_ == 0 ? 0 : first_empty_ + 8 * ring_.stage();
+  }
+
+  __device__ static void release(std::uint32_t barrier) {
+    if (barrier != 0) ptx::mbarrier_arrive_cluster(barrier);
   }
 
   /// Spreads the held chunks over the tile, so that none waits for the one before.
@@ -162,6 +180,10 @@ class Consumer {
   Ring<Config> ring_;
   TileWriter<Config> writer_;
   int warp_;
+  // Of stage 0, worked out once: a small tile's step is short enough for the arithmetic to show.
+  std::uint32_t first_a_;
+  std::uint32_t first_b_;
+  std::uint32_t first_empty_;
   Sum sums_[Config::kSums] = {};
 };
 
@@ -193,7 +215,8 @@ __global__ void __launch_bounds__(Config::kThreads, 1)
   // All warpgroups start with equal shares of the registers, and the producer gives up most of its.
   if (warp < 4) {
     if constexpr (Config::kConsumers > 1) ptx::setmaxnreg_dec<Config::kProducerRegisters>();
-    if (warp == 0 && ptx::elect_one()) produce(parameters, Ring<Config>(shared), walk);
+    const Ring<Config> ring(shared);
+    if (warp == 0 && ptx::elect_one()) produce(parameters, ring, walk);
   } else {
     if constexpr (Config::kConsumers > 1) ptx::setmaxnreg_inc<Config::kConsumerRegisters>();
     Consumer<Config>(parameters, shared, warp - 4).run(walk);

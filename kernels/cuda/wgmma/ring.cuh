@@ -13,7 +13,9 @@ class Ring {
  public:
   using Shared = typename Config::Shared;
 
-  __device__ explicit Ring(Shared& shared) : base_(ptx::shared_address(&shared)) {}
+  /// The whole warp calls it. The shuffle keeps ptxas from working the address out at every step.
+  __device__ explicit Ring(Shared& shared)
+      : base_(__shfl_sync(~0U, ptx::shared_address(&shared), 0)) {}
 
   /// One thread calls it, before the cluster synchronises.
   __device__ static void initialise(Shared& shared, unsigned cluster_blocks) {
@@ -25,6 +27,7 @@ class Ring {
     ptx::fence_mbarrier_init();
   }
 
+  [[nodiscard]] __device__ unsigned stage() const { return stage_; }
   [[nodiscard]] __device__ std::uint32_t a() const { return base_ + stage_ * Config::kStageBytes; }
   [[nodiscard]] __device__ std::uint32_t b() const { return a() + Config::kBytesA; }
   [[nodiscard]] __device__ std::uint32_t full() const {

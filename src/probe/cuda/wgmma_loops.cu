@@ -23,7 +23,8 @@ __global__ void __launch_bounds__(kThreads, 1) wgmma_loop_kernel(int rounds, Sum
   ptx::fence_proxy_async();
   __syncthreads();
 
-  const std::uint64_t descriptor = ptx::wgmma_descriptor(ptx::shared_address(tile));
+  const std::uint64_t descriptor =
+      ptx::wgmma_descriptor(ptx::wgmma_place(ptx::shared_address(tile)));
   Sum sums[kColumns / 2] = {};
   __builtin_assume(rounds > 0);
   ptx::pin_registers(sums);
