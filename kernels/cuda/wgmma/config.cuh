@@ -58,6 +58,10 @@ struct WgmmaConfig : MathType {
   static constexpr int kParts = kPromotes && kColumns > 160 ? 2 : 1;
   static constexpr int kSumRegisters = kSums + (kPromotes ? kSums / kParts : 0);
 
+  /// Two warpgroups that promote are made to use the tensor cores in turn. Left alone they can fall
+  /// into step and add at the same time, which costs up to 9%.
+  static constexpr bool kAlternates = kPromotes && kConsumers == 2;
+
   /// A warp sends its 16 rows of C in chunks, through two buffers.
   static constexpr int kChunkBytes =
       kColumns * sizeof(Output) % 128 == 0 && kConsumers < 3 ? 128 : 64;

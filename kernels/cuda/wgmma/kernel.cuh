@@ -29,6 +29,7 @@ class Consumer {
         first_empty_(empty_barrier_to_tell()) {}
 
   __device__ void run(TileWalk<Config> walk) {
+    if (Config::kAlternates && group() == 1) pass_turn();
     for (; !walk.done(); walk.advance()) {
       multiply_in_layout(walk.piece().steps);
       writer_.accept(
@@ -36,6 +37,7 @@ class Consumer {
           {walk.left(), walk.top() + warp_ * kWarpRows, static_cast<int>(walk.piece().matrix)},
           walk.piece().split, walk.tail_tile() * 4 * Config::kConsumers + warp_);
     }
+    if (Config::kAlternates && group() == 0) wait_for_turn();
     writer_.finish();
   }
 
@@ -58,10 +60,9 @@ class Consumer {
   template <bool kMnMajorA, bool kMnMajorB>
   __device__ void multiply(int steps) {
     constexpr int kLineOfB = kMnMajorB ? 2 * mn_block(Config::kColumns) : kLineBytes;
-    const int group = warp_ / 4;
     // Over fewer steps a warpgroup could signal twice before the next one has waited once.
     const bool takes_turns = Config::kLead > 0 && steps > Config::kStages;
-    const int yield_at = takes_turns && group > 0 ? steps - Config::kLead : steps;
+    const int yield_at = takes_turns && group() > 0 ? steps - Config::kLead : steps;
     std::uint32_t previous = 0;
     __builtin_assume(steps > 0);
     ptx::pin_registers(sums_);
@@ -69,7 +70,7 @@ class Consumer {
     for (int step = 0; step < steps; ++step) {
       const std::uint32_t a = place_of(first_a_);
       const std::uint32_t b = place_of(first_b_);
-      if (Config::kLead > 0 && step == yield_at) ptx::wait_for_warpgroup(group);
+      if (Config::kLead > 0 && step == yield_at) wait_for_turn();
       ring_.wait_until_full();
       ptx::wgmma_fence();
 #pragma unroll
@@ -86,7 +87,7 @@ class Consumer {
       ring_.advance();
       pace_writer(step, steps);
     }
-    if (takes_turns && group + 1 < Config::kConsumers) ptx::signal_warpgroup(group + 1);
+    if (takes_turns && group() + 1 < Config::kConsumers) pass_turn();
     ptx::wgmma_wait<0>();
     ptx::pin_registers(sums_);
     release(previous);
@@ -117,9 +118,11 @@ class Consumer {
       for (int part = 0; part < Config::kParts; ++part) {
         add_finished((part + 1) % Config::kParts);
         ptx::pin_registers(sums_);
+        if constexpr (Config::kAlternates) wait_for_turn();
         ptx::wgmma_fence();
         multiply_stage(part_sums, a, b + part * 2 * kPartSums * kLineBytes / 16);
         ptx::wgmma_commit();
+        if constexpr (Config::kAlternates) pass_turn();
         if (part == 0) release(previous);
       }
       previous = barrier_to_tell();
@@ -148,6 +151,14 @@ class Consumer {
 #pragma unroll
       for (int i = 0; i < 4; ++i) product(i, i, i > 0);
     }
+  }
+
+  [[nodiscard]] __device__ int group() const { return warp_ / 4; }
+
+  // Barrier 0 is __syncthreads's.
+  __device__ void wait_for_turn() const { ptx::wait_for_warpgroup(1 + group()); }
+  __device__ void pass_turn() const {
+    ptx::signal_warpgroup(group() + 1 < Config::kConsumers ? 2 + group() : 1);
   }
 
   [[nodiscard]] __device__ std::uint32_t place_of(std::uint32_t first) const {
