@@ -29,6 +29,7 @@ class Consumer {
         first_empty_(empty_barrier_to_tell()) {}
 
   __device__ void run(TileWalk<Config> walk) {
+    // Group 0 gets the first turn, and takes up the last signal so that no barrier is left open.
     if (Config::kAlternates && group() == 1) pass_turn();
     for (; !walk.done(); walk.advance()) {
       multiply_in_layout(walk.piece().steps);
