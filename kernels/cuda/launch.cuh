@@ -20,6 +20,13 @@ struct LaunchShape {
 
 inline bool can_overlap(const DeviceInfo& gpu) { return gpu.compute_capability >= 90; }
 
+inline cudaLaunchAttribute cluster_attribute(const LaunchShape& shape) {
+  cudaLaunchAttribute attribute{};
+  attribute.id = cudaLaunchAttributeClusterDimension;
+  attribute.val.clusterDim = {shape.cluster_blocks, 1, 1};
+  return attribute;
+}
+
 /// Call while preparing. On a newer card this compiles the kernel, which is no part of a launch.
 template <class Kernel>
 void load_kernel(Kernel kernel, unsigned shared_bytes = 0) {
@@ -27,14 +34,23 @@ void load_kernel(Kernel kernel, unsigned shared_bytes = 0) {
                                   static_cast<int>(shared_bytes)));
 }
 
+/// How many clusters of a loaded kernel the card holds at once.
+template <class Kernel>
+unsigned resident_clusters(Kernel kernel, const LaunchShape& shape) {
+  cudaLaunchAttribute cluster = cluster_attribute(shape);
+  const cudaLaunchConfig_t config{
+      dim3(shape.blocks), dim3(shape.threads), shape.shared_bytes, nullptr, &cluster, 1};
+  int count = 0;
+  CHECK_CUDA(cudaOccupancyMaxActiveClusters(&count, kernel, &config));
+  return static_cast<unsigned>(count);
+}
+
 template <class... Parameters, class... Arguments>
 void launch(void (*kernel)(Parameters...), const LaunchShape& shape, void* stream,
             const Arguments&... arguments) {
-  cudaLaunchAttribute attributes[2] = {};
+  cudaLaunchAttribute attributes[2] = {{}, cluster_attribute(shape)};
   attributes[0].id = cudaLaunchAttributeProgrammaticStreamSerialization;
   attributes[0].val.programmaticStreamSerializationAllowed = 1;
-  attributes[1].id = cudaLaunchAttributeClusterDimension;
-  attributes[1].val.clusterDim = {shape.cluster_blocks, 1, 1};
   const cudaLaunchConfig_t config{dim3(shape.blocks),
                                   dim3(shape.threads),
                                   shape.shared_bytes,

@@ -203,6 +203,7 @@ auto kernel_for(const Problem& problem) {
 
 using Wide = Shape<float, 128, 256, 8, 8, 16, 1>;
 using Narrow = Shape<float, 128, 64, 8, 8, 8, 3>;
+using Low = Shape<float, 64, 128, 8, 8, 8, 3>;
 using Skinny = Shape<float, 16, 128, 32, 4, 4, 2>;
 using Fp64 = Shape<double, 128, 64, 8, 8, 4, 1>;
 
@@ -226,6 +227,7 @@ Launcher register_launcher(const Problem& problem, const Tiling& tiling, Device&
   };
   if (problem.dtype == Dtype::kFp64) return make_launcher(Fp64{}, kernel_for_any_rows<Fp64>());
   if (tiling.rows == Skinny::kTileM) return make_launcher(Skinny{}, kernel_for<Skinny>(problem));
+  if (tiling.rows == Low::kTileM) return make_launcher(Low{}, kernel_for<Low>(problem));
   if (tiling.columns == Narrow::kTileN) return make_launcher(Narrow{}, kernel_for<Narrow>(problem));
   return make_launcher(Wide{}, kernel_for<Wide>(problem));
 }

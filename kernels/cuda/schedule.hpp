@@ -37,6 +37,8 @@ struct Tiling {
 
   bool operator==(const Tiling&) const = default;
 
+  [[nodiscard]] int cluster_blocks() const { return cluster_down * cluster_across; }
+
   /// Pieces of work, counting the spare one of a cluster that hangs over the edge.
   [[nodiscard]] Index blocks(const Problem& problem) const {
     return round_up<Index>(ceil_div<Index>(problem.m, rows), cluster_down) *
@@ -51,14 +53,14 @@ struct Tiling {
 
   /// How many pieces the busiest SM works through.
   [[nodiscard]] double waves(const Problem& problem, int sms) const {
-    return static_cast<double>(ceil_div<Index>(blocks(problem), sms)) -
+    return static_cast<double>(ceil_div<Index>(blocks(problem), sms - sms % cluster_blocks())) -
            tail.shares * tail.steps_per_share / static_cast<double>(steps(problem));
   }
 
   [[nodiscard]] std::string name() const {
     std::string text =
         std::to_string(rows) + "x" + std::to_string(columns) + "x" + std::to_string(depth);
-    if (cluster_down * cluster_across > 1) {
+    if (cluster_blocks() > 1) {
       text += " cluster " + std::to_string(cluster_down) + "x" + std::to_string(cluster_across);
     }
     if (tail.tiles > 0) text += " tail-split " + std::to_string(1 + tail.shares);

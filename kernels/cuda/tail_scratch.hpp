@@ -18,7 +18,7 @@ class TailScratch {
   TailScratch(const Problem& problem, const Tiling& tiling, Device& device)
       : shares_(tiling.tail.shares) {
     constexpr Index kMostWarps = 32;
-    const Index tiles = Index{tiling.tail.tiles} * tiling.cluster_down * tiling.cluster_across;
+    const Index tiles = Index{tiling.tail.tiles} * tiling.cluster_blocks();
     if (tiles == 0) return;
     sums_ =
         device.allocate(tiles * (1 + shares_) * tiling.rows * tiling.columns * problem.sum_size());

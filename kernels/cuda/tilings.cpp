@@ -9,13 +9,26 @@
 
 #include "kernels/cuda/operand.hpp"
 #include "kernels/cuda/wgmma/cost.hpp"
+#include "kernels/cuda/wgmma/forms.hpp"
 
 namespace gemmflops::gpu {
 namespace {
 
 constexpr int kLeastStepsPerSplit = 2;
+/// What a share of a tail costs more where a block must be started for it.
+constexpr double kPerShareOfOwnBlock = 4000;
 
 double real(Index value) { return static_cast<double>(value); }
+
+/// Of a kernel that is bound by its arithmetic, and has a block for each piece.
+struct BlockCost {
+  double step_cycles = 0;
+  double fixed_cycles = 0;
+  int per_sm = 1;
+  /// An SM with fewer blocks than it can hold has too few warps to hide their waits. For each that
+  /// its last round lacks, it loses this share of a block's time.
+  double lost_per_vacancy = 0;
+};
 
 class Ranking {
  public:
@@ -24,9 +37,7 @@ class Ranking {
 
   /// Adds the tiling as it is, and with the splits of k that come nearest to filling the card.
   void add(Tiling tiling, int blocks_per_sm, const std::function<double(const Tiling&)>& cycles) {
-    // A cluster lies within one group of SMs, so those of four strand some: 12 of an H100's 132.
-    const bool strands = tiling.cluster_down * tiling.cluster_across == 4;
-    const Index slots = strands ? sms_ * 10 / 11 : Index{sms_} * blocks_per_sm;
+    const Index slots = Index{sms_in_clusters(tiling, sms_)} * blocks_per_sm;
     const Index tiles = tiling.blocks(problem_);
     const Index most = ceil_div<Index>(problem_.k, tiling.depth) / kLeastStepsPerSplit;
     std::vector<Index> splits{1};
@@ -36,7 +47,6 @@ class Ranking {
       }
     }
     for (const Index count : splits) {
-      if (strands && (count == 1 || tiles * count > slots)) continue;
       tiling.splits = static_cast<int>(count);
       entries_.emplace_back(cycles(tiling) + reducing_cycles(tiling), tiling);
     }
@@ -46,7 +56,7 @@ class Ranking {
   void add_tails(Tiling tiling, double step_cycles, double fixed_cycles,
                  const std::function<double(const Tiling&)>& cycles) {
     constexpr int kMostShares = 4;
-    const int cluster = tiling.cluster_down * tiling.cluster_across;
+    const int cluster = tiling.cluster_blocks();
     const int workers = sms_ / cluster;
     const auto tiles = static_cast<int>(tiling.blocks(problem_) / cluster % workers);
     const double bytes = real(problem_.sum_size() * tiling.rows * tiling.columns);
@@ -59,21 +69,21 @@ class Ranking {
           (real(tiling.steps(problem_)) - turns * per_share / step_cycles) / (shares + turns);
       if (steps < kLeastStepsPerSplit) return;
       tiling.tail = {tiles, shares, static_cast<int>(steps)};
-      entries_.emplace_back(cycles(tiling) + 3000 + bytes * (0.03 + 0.02 * shares), tiling);
+      entries_.emplace_back(cycles(tiling) + 700 + 0.025 * bytes * (1 + shares), tiling);
     }
   }
 
-  /// For a kernel that is bound by its arithmetic, and has a block for each piece.
-  void add(const Tiling& tile, double step_cycles, double fixed_cycles, int blocks_per_sm) {
+  void add(const Tiling& tile, const BlockCost& block) {
     const auto cycles = [&](const Tiling& tiling) {
       const double per_sm = tiling.waves(problem_, sms_);
-      // An SM with fewer blocks than it can hold has too few warps to hide their waits.
-      const double idling = 1 + 0.25 * std::max(0.0, blocks_per_sm / std::ceil(per_sm) - 1);
-      return per_sm * real(tiling.steps(problem_)) * step_cycles * idling +
-             std::ceil(per_sm) * fixed_cycles;
+      const double blocks = std::ceil(per_sm);
+      const double vacant = std::ceil(blocks / block.per_sm) * block.per_sm - blocks;
+      return (per_sm + vacant * block.lost_per_vacancy) * real(tiling.steps(problem_)) *
+                 block.step_cycles +
+             blocks * block.fixed_cycles;
     };
-    add(tile, blocks_per_sm, cycles);
-    if (blocks_per_sm == 1) add_tails(tile, step_cycles, fixed_cycles, cycles);
+    add(tile, block.per_sm, cycles);
+    if (block.per_sm == 1) add_tails(tile, block.step_cycles, kPerShareOfOwnBlock, cycles);
   }
 
   std::vector<Tiling> fastest_first() {
@@ -87,8 +97,8 @@ class Ranking {
   using Entry = std::pair<double, Tiling>;
 
   [[nodiscard]] double reducing_cycles(const Tiling& tiling) const {
-    constexpr double kLaunchCycles = 3400;
-    constexpr double kBytesPerSmCycle = 28;
+    constexpr double kLaunchCycles = 2900;
+    constexpr double kBytesPerSmCycle = 13.5;
     if (tiling.splits == 1) return 0;
     return kLaunchCycles + real(problem_.c_elements()) * real(tiling.splits * problem_.sum_size()) /
                                (kBytesPerSmCycle * sms_);
@@ -99,6 +109,19 @@ class Ranking {
   std::vector<Entry> entries_;
 };
 
+/// Nearby SMs merge their requests for the operand that a cluster doesn't share (see cost.cpp). So
+/// the tiles that need the same part of it, or else of the longer one, are numbered in a run: along
+/// a row of C, or down a whole column. A run reads all of the other operand, which must stay in L2.
+int wgmma_band_rows(const Problem& problem, const Tiling& tiling, const DeviceInfo& gpu) {
+  const bool along_rows =
+      tiling.cluster_blocks() > 1 ? tiling.cluster_down > 1 : tiling.rows > tiling.columns;
+  const double bytes = (along_rows ? problem.b_bytes() : problem.a_bytes()) / real(problem.batch);
+  if (bytes > 0.65 * real(gpu.cache_bytes) && tiling.blocks(problem) > gpu.processors) {
+    return tiling.band_rows;
+  }
+  return along_rows ? tiling.rows * tiling.cluster_down : static_cast<int>(problem.m);
+}
+
 }  // namespace
 
 std::vector<Tiling> wgmma_tilings(const Problem& problem, const DeviceInfo& gpu) {
@@ -108,18 +131,13 @@ std::vector<Tiling> wgmma_tilings(const Problem& problem, const DeviceInfo& gpu)
     if (!tile.serves(problem.dtype)) continue;
     const auto add = [&](int down, int across) {
       Tiling tiling{tile.rows, tile.columns, depth, 1, down, across};
-      // SMs that lie side by side fetch a line that both want only once. In low bands they also
-      // share the operand that the pair doesn't. But each band reads all of B, so it must be in L2.
-      const bool b_stays = problem.b_bytes() / real(problem.batch) < 0.65 * real(gpu.cache_bytes);
-      if (down == 2 && (b_stays || tiling.blocks(problem) <= gpu.processors)) {
-        tiling.band_rows = 512;
-      }
+      tiling.band_rows = wgmma_band_rows(problem, tiling, gpu);
       const auto cycles = [&](const Tiling& form) {
         return wgmma_cycles(problem, form, gpu.processors);
       };
       ranking.add(tiling, 1, cycles);
-      if (tile.splits_tail() && down * across < 4) {
-        ranking.add_tails(tiling, wgmma_step_cycles(problem, tiling), 0, cycles);
+      if (tile.splits_tail()) {
+        ranking.add_tails(tiling, wgmma_step_cycles(problem, tiling, gpu.processors), 0, cycles);
       }
     };
     add(1, 1);
@@ -134,29 +152,25 @@ std::vector<Tiling> mma_tilings(const Problem& problem, const DeviceInfo& gpu) {
   Ranking ranking(problem, gpu);
   const auto depth = static_cast<int>(128 / problem.input_size());
   if (problem.dtype == Dtype::kFp64) {
-    ranking.add({128, 128, depth}, 2100, 4000, 1);
-    ranking.add({128, 64, depth}, 1085, 1000, 2);
-    ranking.add({64, 64, depth}, 580, 500, 3);
+    ranking.add({128, 128, depth}, {2020, 11400});
+    ranking.add({128, 64, depth}, {1045, 2900, 2, 0.17});
+    ranking.add({64, 64, depth}, {556, 1300, 3, 0.27});
   } else {
-    ranking.add({128, 128, depth}, 1100, 2000, 2);
+    ranking.add({128, 128, depth}, {1100, 2000, 2, 0.25});
   }
   return ranking.fastest_first();
 }
 
 std::vector<Tiling> register_tilings(const Problem& problem, const DeviceInfo& gpu) {
   Ranking ranking(problem, gpu);
-  // 128 multiply-adds a cycle, and the share of instructions that are one.
-  const auto add = [&](Tiling tiling, double efficiency, int blocks_per_sm) {
-    const double elements = tiling.rows * tiling.columns;
-    ranking.add(tiling, elements * tiling.depth / 128 / efficiency, elements / 8, blocks_per_sm);
-  };
   if (problem.dtype == Dtype::kFp64) {
-    add({128, 64, 8}, 0.35, 1);
-    return ranking.fastest_first();
+    ranking.add({128, 64, 8}, {1460, 1000});
+  } else {
+    ranking.add({128, 256, 8}, {2420, 7600});
+    ranking.add({128, 64, 8}, {665, 1450, 3, 0.37});
+    ranking.add({64, 128, 8}, {665, 1500, 3, 0.37});
+    ranking.add({16, 128, 32}, {995, 1650, 4, 0.13});
   }
-  add({128, 256, 8}, 0.83, 1);
-  add({128, 64, 8}, 0.75, 3);
-  add({16, 128, 32}, 0.47, 4);
   return ranking.fastest_first();
 }
 

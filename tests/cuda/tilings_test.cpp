@@ -1,6 +1,7 @@
 // The rules choose among many tilings, so each is forced here, whether or not it would be chosen.
 #include <algorithm>
 
+#include "kernels/cuda/wgmma/forms.hpp"
 #include "tests/cuda/forms.hpp"
 #include "tests/support/cases.hpp"
 #include "tests/support/scripted_gpu.hpp"
@@ -27,6 +28,13 @@ class Tilings : public OnGpu {
     for (const Row& row : measure(gpu(), case_of(problem, method), kernels)) {
       EXPECT_TRUE(row.ok() && row.checked_pct == 100) << show(row);
     }
+  }
+
+  static void expect_one_right(const Problem& problem, const std::string& name) {
+    std::vector<Form> forms = forms_for(problem, gpu().info());
+    std::erase_if(forms, [&](const Form& form) { return form.name() != name; });
+    ASSERT_EQ(forms.size(), 1U);
+    expect_right(problem, forms);
   }
 
   /// Returns how many of the tilings had a tail.
@@ -56,7 +64,10 @@ INSTANTIATE_TEST_SUITE_P(, EachForm, ::testing::ValuesIn(kDtypes), [](const auto
 TEST(LeastCases, HaveEveryTileOnLittleWork) {
   for (const DtypeInfo& type : kDtypes) {
     const std::vector<LeastCase> cases = least_cases(type.dtype, h100_sxm());
-    for (const LeastCase& least : cases) EXPECT_LT(least.problem.flop(), 4e8) << least.form.name();
+    for (const LeastCase& least : cases) {
+      EXPECT_LT(least.problem.flop() / least.form.tiling.cluster_blocks(), 2e8)
+          << least.form.name();
+    }
     EXPECT_TRUE(std::ranges::any_of(cases, &Form::has_tail, &LeastCase::form)) << type.name;
     if (type.dtype == Dtype::kFp64) continue;
     for (const gpu::WgmmaTile& tile : gpu::kWgmmaTiles) {
@@ -74,10 +85,14 @@ TEST(LeastCases, HaveEveryTileOnLittleWork) {
 TEST_F(Tilings, SmallBatchGivesABlockASecondTile) {
   if (gpu().info().compute_capability != 90) GTEST_SKIP() << "needs wgmma";
   const Problem problem{Dtype::kBf16, {}, 128, 256, 64, gpu().info().processors + 1};
-  std::vector<Form> forms = forms_for(problem, gpu().info());
-  std::erase_if(forms, [](const Form& form) { return form.name() != "wgmma 128x256x64"; });
-  ASSERT_EQ(forms.size(), 1U);
-  expect_right(problem, forms);
+  expect_one_right(problem, "wgmma 128x256x64");
+}
+
+// A cluster for every four SMs is more than the card holds, so the last ones run as pairs.
+TEST_F(Tilings, SmallBatchOfFoursTakesASecondLaunch) {
+  if (gpu().info().compute_capability != 90) GTEST_SKIP() << "needs wgmma";
+  expect_one_right({Dtype::kBf16, {}, 128, 128, 128, gpu().info().processors / 4},
+                   "wgmma 64x64x64 cluster 2x2");
 }
 
 TEST_F(Tilings, MediumRaggedShapes) {
@@ -121,6 +136,8 @@ TEST_F(Tilings, RightBackToBack) {
   for (const Dtype dtype : {Dtype::kBf16, Dtype::kFp32, Dtype::kFp64}) {
     expect_all_right({dtype, {}, 515, 523, 2051}, method);
   }
+  // Every cluster of four comes with a second launch here, which must wait for the padded copies.
+  expect_all_right({Dtype::kBf16, {}, 515, 523, 515, 9}, method);
 }
 
 }  // namespace

@@ -66,10 +66,10 @@ TEST(Tuned, TakesTheBestUnitThatACardHas) {
   EXPECT_EQ(choice(Dtype::kBf16, 75), NativeKernel::kTiled);
 }
 
-TEST(Tilings, LargeProductsGetTheWidestTileInPairs) {
+TEST(Tilings, LargeProductsGetTheWidestTileInFours) {
   const Tiling tiling = hopper_choice(12288, 12288, 12288);
   EXPECT_EQ(tiling.rows * tiling.columns, 128 * 256);
-  EXPECT_EQ(tiling.cluster_down * tiling.cluster_across, 2);
+  EXPECT_EQ(tiling.cluster_blocks(), 4);
   EXPECT_EQ(tiling.splits, 1);
 }
 
@@ -81,20 +81,46 @@ TEST(Tilings, KeepTheSmsBusy) {
   EXPECT_GT(share_of_sms_busy(128, 384, 100000), 0.7);
 }
 
-TEST(Tilings, ClustersOfFourAreOfferedOnlyWhereAllFitAtOnce) {
-  std::mt19937 random(14);
-  for (int round = 0; round < 300; ++round) {
-    const Problem problem = random_problem(random, 14);
-    for (const Tiling& tiling : gpu::wgmma_tilings(problem, h100_sxm())) {
-      EXPECT_TRUE(tiling.cluster_down * tiling.cluster_across < 4 || tiling.blocks(problem) <= 120);
-    }
-  }
-  EXPECT_EQ(hopper_choice(256, 256, 65536).name(), "64x128x64 cluster 2x2 split-k 15");
+TEST(Tilings, AShortProductDoesWithoutASecondLaunch) {
+  const auto launches = [](Index m, Index n, Index k) {
+    const Tiling tiling = hopper_choice(m, n, k);
+    return tiling.cluster_blocks() == 4 && tiling.blocks({Dtype::kBf16, kNt, m, n, k}) > 120 ? 2
+                                                                                             : 1;
+  };
+  EXPECT_EQ(launches(1024, 1024, 1024), 1);
+  EXPECT_EQ(launches(2048, 2048, 2048), 1);
+  EXPECT_EQ(launches(256, 256, 65536), 1);
+  EXPECT_EQ(launches(4096, 4096, 4096), 2);
 }
 
-TEST(Tilings, BandsAreLowOnlyWhileBStaysInTheCache) {
-  EXPECT_EQ(hopper_choice(8192, 2048, 4096).band_rows, 512);
-  EXPECT_EQ(hopper_choice(8192, 8192, 8192).band_rows, 2048);
+TEST(Tilings, CountOnlyTheSmsThatWholeClustersCover) {
+  const Problem problem{Dtype::kBf16, kNt, 128, 128, 64, 57};
+  EXPECT_EQ((Tiling{64, 64, 64, 1, 2, 1}.waves(problem, 114)), 2);
+  EXPECT_EQ((Tiling{64, 64, 64, 1, 2, 2}.waves(problem, 114)), 3);
+}
+
+TEST(Tilings, RunsCrossAllOfCOnlyWhileTheOperandTheyReadStaysInTheCache) {
+  const auto band = [](Index m, Index n, int down) {
+    const auto tilings = gpu::wgmma_tilings({Dtype::kBf16, kNt, m, n, 4096}, h100_sxm());
+    return std::ranges::find_if(tilings,
+                                [&](const Tiling& tiling) {
+                                  return tiling.rows == 128 && tiling.cluster_down == down &&
+                                         tiling.cluster_blocks() == 2;
+                                })
+        ->band_rows;
+  };
+  EXPECT_EQ(band(8192, 3072, 2), 256);
+  EXPECT_EQ(band(3072, 8192, 2), 2048);
+  EXPECT_EQ(band(3072, 8192, 1), 3072);
+  EXPECT_EQ(band(8192, 3072, 1), 2048);
+}
+
+TEST(Tilings, AShortSideIsNotPaddedToAWideFp32Tile) {
+  const auto choice = [](Index m, Index n) {
+    return gpu::register_tilings({Dtype::kFp32, {}, m, n, 8192}, h100_sxm()).at(0);
+  };
+  EXPECT_EQ(choice(64, 8192).rows, 64);
+  EXPECT_EQ(choice(8192, 64).columns, 64);
 }
 
 TEST(Schedule, DividesExactlyUpTo31Bits) {
@@ -155,8 +181,8 @@ TEST(Schedule, WorkersThatStayTakeEachPieceOnce) {
       if (tiling.tail.tiles == 0 && round % 10 != 0) continue;
       tails += tiling.tail.tiles > 0 ? 1 : 0;
       const gpu::Schedule schedule(problem, tiling);
-      const auto workers = static_cast<unsigned>(
-          std::min<Index>(schedule.pieces(), 132 / (tiling.cluster_down * tiling.cluster_across)));
+      const auto workers =
+          static_cast<unsigned>(std::min<Index>(schedule.pieces(), 132 / tiling.cluster_blocks()));
       std::vector<int> visits(static_cast<std::size_t>(schedule.pieces()));
       for (unsigned worker = 0; worker < workers; ++worker) {
         for (unsigned at = worker; at < schedule.pieces(); at = schedule.after(at, workers)) {

@@ -2,12 +2,25 @@
 
 namespace gemmflops::gpu::ptx {
 
+/// Returns when the kernel before this one in the stream has ended.
+__device__ inline void wait_for_end_of_previous_kernel() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
+/// The kernel after this one may start once every block has called it.
+__device__ inline void let_next_kernel_start() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents;" ::: "memory");
+#endif
+}
+
 /// A kernel started with `overlap` (see launch.cuh) calls this before it loads or stores. It
 /// returns when the kernel before has ended, and lets the one after begin its own set-up.
 __device__ inline void wait_for_previous_kernel() {
-#if __CUDA_ARCH__ >= 900
-  asm volatile("griddepcontrol.wait;\ngriddepcontrol.launch_dependents;" ::: "memory");
-#endif
+  wait_for_end_of_previous_kernel();
+  let_next_kernel_start();
 }
 
 }  // namespace gemmflops::gpu::ptx

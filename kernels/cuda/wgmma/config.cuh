@@ -9,7 +9,7 @@
 #include "kernels/cuda/matrices.cuh"
 #include "kernels/cuda/ptx/tma.cuh"
 #include "kernels/cuda/schedule.hpp"
-#include "kernels/cuda/tilings.hpp"
+#include "kernels/cuda/wgmma/forms.hpp"
 #include "kernels/cuda/wgmma/wgmma.hpp"
 
 namespace gemmflops::gpu {
@@ -63,8 +63,7 @@ struct WgmmaConfig : MathType {
   static constexpr bool kAlternates = kPromotes && kConsumers == 2;
 
   /// A warp sends its 16 rows of C in chunks, through two buffers.
-  static constexpr int kChunkBytes =
-      kColumns * sizeof(Output) % 128 == 0 && kConsumers < 3 ? 128 : 64;
+  static constexpr int kChunkBytes = WgmmaTile{kRows, kColumns}.chunk_bytes(sizeof(Output));
   static constexpr int kChunks = kColumns * sizeof(Output) / kChunkBytes;
   static constexpr int kChunkWords = kWarpRows * kChunkBytes / 4 / 32;
   static constexpr int kHeldChunks = std::clamp(
@@ -92,6 +91,21 @@ struct WgmmaConfig : MathType {
   static_assert(kStageBytes % 1024 == 0 && sizeof(Shared) <= 227 * 1024 && kStages >= 4);
 };
 
+/// The blocks of one launch. A cluster lies within one group of SMs, so those of four strand some.
+/// A second launch puts pairs on these, and two of its pairs do the work of one cluster.
+struct WgmmaGrid {
+  /// Its place among the blocks of both launches.
+  unsigned first_block;
+  /// The clusters of the tiling, in both launches.
+  unsigned workers;
+  /// The blocks that load a tile of A together.
+  unsigned sharers_of_a;
+  /// False where the next kernel must not start before this one ends: see reduces_late.
+  bool lets_next_start;
+
+  [[nodiscard]] __device__ bool is_second() const { return first_block > 0; }
+};
+
 template <class Matrices>
 struct WgmmaParameters {
   CUtensorMap a;
@@ -101,6 +115,7 @@ struct WgmmaParameters {
   Problem problem;
   Matrices matrices;
   Schedule schedule;
+  WgmmaGrid grid;
   unsigned stage_bytes;
   unsigned cluster_down;
   unsigned cluster_across;
@@ -113,6 +128,11 @@ struct WgmmaParameters {
   ptx::Eviction b_eviction;
   ptx::Eviction c_eviction;
   SplitScales scales;
+
+  /// As launched.
+  [[nodiscard]] __device__ unsigned cluster_blocks() const {
+    return cluster_down * grid.sharers_of_a;
+  }
 };
 
 }  // namespace gemmflops::gpu

@@ -1,40 +1,49 @@
-// The constants are in SM cycles. They were fitted to the times of up to 40 tilings on each of 370
-// shapes on an H200, most of them random, so that the first choice loses the least.
+// The constants are in SM cycles. They were fitted, so that the first choice loses the least, to
+// the times of about 15 tilings on each of 2,000 random shapes, on H100s and an H200.
 #include "kernels/cuda/wgmma/cost.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <initializer_list>
 
 #include "kernels/cuda/operand.hpp"
+#include "kernels/cuda/wgmma/forms.hpp"
 
 namespace gemmflops::gpu {
 namespace {
 
-constexpr double kLeastPerStep = 220;
-constexpr double kPerMissingLine = 9.2;
-/// Each request to L2 costs power, and so clock, and takes its share of L2's bandwidth.
-constexpr double kPowerPerRequest = 0.48;
-constexpr double kL2PerRequest = 0.8;
-constexpr double kRequestsPerMisalignedLine = 2.5;
-/// For a tile that one block loads, and for one that two share.
-constexpr std::array kRequestsPerHalvedLine{1.95, 1.65};
-/// SMs that lie side by side take tiles of one column, and some of their requests for B merge. It
-/// shows on the lowest tiles, where requests are the limit.
-constexpr double kRequestsPerMergingLine = 0.7;
-/// A request for the larger operand is more often the first for its line, and waits for DRAM.
-constexpr double kPerShareOfInputs = 1.2;
+constexpr double kLeastPerStep = 240;
+constexpr double kPerLineReadByTensorCores = 0.18;
+constexpr double kPerMissingLine = 7.7;
 
-constexpr double kPerTile = 1500;
+/// A group of SMs has one path to L2. On a half-empty card, a block gets more of it.
+constexpr double kPerRequestAlone = 1.6;
+constexpr double kPerRequestOnFullCard = 3.15;
+constexpr double kRequestsPerMisalignedOrHalvedLine = 1.4;
+constexpr double kRequestsPerLinePastEdge = 0.53;
+/// Two SMs that lie near each other fetch a line that both want only once, unless a cluster shares
+/// it. Clusters land near each other if their numbers differ by less than about kNearClusters.
+constexpr double kMostMergedShare = 0.47;
+constexpr double kNearClusters = 12;
+
+constexpr double kPerTile = 325;
+constexpr double kPerByteOfTile = 0.021;
 /// No later tile hides the writing of the last.
-constexpr double kPerByteOfLastTile = 0.044;
-constexpr double kToFormClusters = 400;
-/// SMs that idle in the last wave leave their power to the others.
-constexpr double kIdleShareRegained = 0.38;
+constexpr double kPerByteOfLastTile = 0.034;
+/// Short chunks of C that straddle sectors.
+constexpr double kForPartialSectors = 1.3;
 
-constexpr double kDramBytesPerSmCycle = 19;
-constexpr double kMostDramBytesPerBlockCycle = 77;
+constexpr double kToFormFours = 290;
+constexpr double kForSecondLaunch = 610;
+constexpr double kWhereSecondLaunchEndsLast = 670;
+constexpr double kToStartReducingLate = 920;
+/// SMs that idle in the last wave leave their power to the others.
+constexpr double kIdleShareRegained = 0.23;
+
+constexpr double kDramBytesPerSmCycle = 22.5;
+constexpr double kMostDramBytesPerBlockCycle = 25;
+
+double real(Index value) { return static_cast<double>(value); }
 
 /// The largest of several limits, and more where they come close and hinder each other.
 double limited_by(std::initializer_list<double> limits) {
@@ -45,66 +54,86 @@ double limited_by(std::initializer_list<double> limits) {
 
 /// One operand's part in a step.
 struct Loading {
-  Loading(const Operand& operand, int side, int sharers)
+  /// `merging` is the chance that a nearby cluster wants the same lines.
+  Loading(const Operand& operand, int side, int sharers, double merging)
       : lines(operand.rows_loaded(side, sharers)),
-        missing(std::max(0.0, lines - static_cast<double>(operand.side))),
-        requests(
-            lines / sharers * (operand.pitch_bytes % 128 == 0 ? 1 : kRequestsPerMisalignedLine) *
-            (operand.k_major || side % 64 == 0 ? 1
-                                               : kRequestsPerHalvedLine.at(sharers > 1 ? 1 : 0))) {}
+        missing(std::max(0.0, lines - real(operand.side))),
+        past_edge(operand.side > side
+                      ? real(round_up<Index>(operand.side, side) - operand.side) / sharers
+                      : 0),
+        requests(sharers > 1 ? lines / sharers : lines * (1 - kMostMergedShare * merging)) {
+    if (operand.pitch_bytes % 128 != 0) requests *= kRequestsPerMisalignedOrHalvedLine;
+    if (!operand.k_major && side % 64 != 0) requests *= kRequestsPerMisalignedOrHalvedLine;
+  }
 
   double lines;
+  /// In every tile, as the operand is shorter than one.
   double missing;
+  /// In the last tile only.
+  double past_edge;
   double requests;
 };
 
-struct Step {
-  double cycles;
-  double requests;
-};
+double load_of(const Problem& problem, const Tiling& tiling, int sms) {
+  return real(tiling.blocks(problem)) / sms;
+}
 
-Step step_of(const Problem& problem, const Tiling& tiling) {
+double launch_cycles(const Problem& problem, const Tiling& tiling, int sms) {
+  const Index blocks = tiling.blocks(problem);
+  const int first_blocks = sms_in_clusters(tiling, sms);
+  double cycles = reduces_late(tiling, blocks, sms) ? kToStartReducingLate : 0;
+  if (tiling.cluster_blocks() < 4) return cycles;
+  cycles += kToFormFours;
+  if (blocks <= first_blocks) return cycles;
+  const bool ends_last = tiling.tail.tiles > 0 || (blocks - 1) % sms >= first_blocks;
+  return cycles + kForSecondLaunch + (ends_last ? kWhereSecondLaunchEndsLast : 0);
+}
+
+}  // namespace
+
+double wgmma_step_cycles(const Problem& problem, const Tiling& tiling, int sms) {
   const bool splits_inputs = problem.dtype == Dtype::kFp32;
   const auto as_read = [&](Operand operand) {
     if (!splits_inputs) return operand.repacked();
     return Operand{operand.side, operand.depth, operand.batch, true, operand.element_bytes, 128};
   };
-  const Loading a(as_read(Operand::a_of(problem)), tiling.rows, tiling.cluster_across);
-  Loading b(as_read(Operand::b_of(problem)), tiling.columns, tiling.cluster_down);
-  if (tiling.rows == 64 && tiling.cluster_down == 1 && problem.m > tiling.rows) {
-    b.requests *= kRequestsPerMergingLine;
-  }
-  const double share_of_a = problem.a_bytes() / (problem.a_bytes() + problem.b_bytes());
-  const double requests =
-      a.requests + b.requests + kPerShareOfInputs * std::lerp(b.requests, a.requests, share_of_a);
-  const double elements = tiling.rows * tiling.columns;
+  // In clusters. Those of one column are numbered in a run, and those of one row a band apart.
+  const double band = real(ceil_div<Index>(std::min<Index>(problem.m, tiling.band_rows),
+                                           Index{tiling.rows} * tiling.cluster_down));
+  const double across =
+      real(ceil_div<Index>(problem.n, Index{tiling.columns} * tiling.cluster_across));
+  const Loading a(as_read(Operand::a_of(problem)), tiling.rows, tiling.cluster_across,
+                  std::tanh((across - 1) * band / kNearClusters) / band);
+  const Loading b(as_read(Operand::b_of(problem)), tiling.columns, tiling.cluster_down,
+                  std::tanh((band - 1) / kNearClusters));
+  const double load = load_of(problem, tiling, sms);
+  const double requests = a.requests + b.requests +
+                          kRequestsPerLinePastEdge * (a.past_edge + b.past_edge) / std::ceil(load);
 
-  // An instruction takes a cycle for 128 elements.
-  const double multiplying = (splits_inputs ? 6 : 4) * elements / 128;
-  return {limited_by({multiplying, kLeastPerStep, kPerMissingLine * (a.missing + b.missing)}) +
-              kPowerPerRequest * requests,
-          requests};
-}
-
-}  // namespace
-
-double wgmma_step_cycles(const Problem& problem, const Tiling& tiling) {
-  return step_of(problem, tiling).cycles;
+  // An instruction takes a cycle for 128 elements, and four read a line.
+  const double instructions = (splits_inputs ? 6 : 4) * tiling.rows / 64.0;
+  return limited_by(
+             {instructions * tiling.columns / 2, kLeastPerStep,
+              kPerMissingLine * (a.missing + b.missing),
+              requests * std::lerp(kPerRequestAlone, kPerRequestOnFullCard, std::min(load, 1.0))}) +
+         kPerLineReadByTensorCores * instructions / 4 * (64 + tiling.columns);
 }
 
 double wgmma_cycles(const Problem& problem, const Tiling& tiling, int sms) {
-  const auto [step, requests] = step_of(problem, tiling);
-  const double elements = tiling.rows * tiling.columns;
-  const auto steps = static_cast<double>(tiling.steps(problem));
-  const double load = static_cast<double>(tiling.blocks(problem)) / sms;
+  const double load = load_of(problem, tiling, sms);
   const double waves = std::lerp(tiling.waves(problem, sms), load, kIdleShareRegained);
-  const double written =
-      elements * static_cast<double>(tiling.splits > 1 ? 4 : problem.output_size());
+  const Index size = problem.output_size();
+  const bool partial_sectors =
+      problem.n * size % 32 != 0 && WgmmaTile{tiling.rows, tiling.columns}.chunk_bytes(size) < 128;
+  const double written = real((tiling.splits > 1 ? 4 : size) * tiling.rows * tiling.columns) *
+                         (partial_sectors ? kForPartialSectors : 1);
+  const double per_tile = real(tiling.steps(problem)) * wgmma_step_cycles(problem, tiling, sms) +
+                          kPerTile + kPerByteOfTile * written;
   const double dram_rate = sms * std::min(kDramBytesPerSmCycle, kMostDramBytesPerBlockCycle * load);
-  return limited_by({waves * (steps * step + kPerTile), load * steps * requests * kL2PerRequest,
-                     problem.total_bytes() / dram_rate}) +
-         kPerByteOfLastTile * written * std::min(load, 1.0) +
-         (tiling.cluster_down * tiling.cluster_across > 1 ? kToFormClusters : 0);
+  // The writing of partial sums counts with their reducing.
+  const double last_tile = tiling.splits > 1 ? 0 : kPerByteOfLastTile * written;
+  return limited_by({waves * per_tile, problem.total_bytes() / dram_rate}) +
+         last_tile * std::min(load, 1.0) + launch_cycles(problem, tiling, sms);
 }
 
 }  // namespace gemmflops::gpu

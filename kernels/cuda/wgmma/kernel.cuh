@@ -5,199 +5,11 @@
 #pragma once
 
 #include "kernels/cuda/ptx/dependent_launch.cuh"
-#include "kernels/cuda/ptx/wgmma.cuh"
 #include "kernels/cuda/split_hazards.hpp"
+#include "kernels/cuda/wgmma/consumer.cuh"
 #include "kernels/cuda/wgmma/producer.cuh"
-#include "kernels/cuda/wgmma/writer.cuh"
 
 namespace gemmflops::gpu {
-
-template <class Config>
-class Consumer {
- public:
-  using Parameters = WgmmaParameters<typename Config::Matrices>;
-  using Sum = typename Config::Sum;
-
-  /// `warp` counts the consumers' warps only.
-  __device__ Consumer(const Parameters& parameters, typename Config::Shared& shared, int warp)
-      : parameters_(parameters),
-        ring_(shared),
-        writer_(parameters, shared.staging[warp][0]),
-        warp_(warp),
-        first_a_(ptx::wgmma_place(ring_.a()) + warp / 4 * kWarpgroupRows * kLineBytes / 16),
-        first_b_(ptx::wgmma_place(ring_.b())),
-        first_empty_(empty_barrier_to_tell()) {}
-
-  __device__ void run(TileWalk<Config> walk) {
-    // Group 0 gets the first turn, and takes up the last signal so that no barrier is left open.
-    if (Config::kAlternates && group() == 1) pass_turn();
-    for (; !walk.done(); walk.advance()) {
-      multiply_in_layout(walk.piece().steps);
-      writer_.accept(
-          sums_,
-          {walk.left(), walk.top() + warp_ * kWarpRows, static_cast<int>(walk.piece().matrix)},
-          walk.piece().split, walk.tail_tile() * 4 * Config::kConsumers + warp_);
-    }
-    if (Config::kAlternates && group() == 0) wait_for_turn();
-    writer_.finish();
-  }
-
- private:
-  // The layout is an immediate of the instruction, so each has a loop of its own.
-  __device__ void multiply_in_layout(int steps) {
-    if constexpr (Config::kPromotes) {
-      multiply_promoted(steps);
-    } else if constexpr (!Config::kTakesMnMajor) {
-      multiply<false, false>(steps);
-    } else if (parameters_.a_is_k_major) {
-      parameters_.b_is_k_major ? multiply<false, false>(steps) : multiply<false, true>(steps);
-    } else {
-      parameters_.b_is_k_major ? multiply<true, false>(steps) : multiply<true, true>(steps);
-    }
-  }
-
-  /// One stage's instructions stay in flight while the stage before is released. The warpgroups
-  /// finish a tile in turn, so that one writes its rows out while another has the tensor cores.
-  template <bool kMnMajorA, bool kMnMajorB>
-  __device__ void multiply(int steps) {
-    constexpr int kLineOfB = kMnMajorB ? 2 * mn_block(Config::kColumns) : kLineBytes;
-    // Over fewer steps a warpgroup could signal twice before the next one has waited once.
-    const bool takes_turns = Config::kLead > 0 && steps > Config::kStages;
-    const int yield_at = takes_turns && group() > 0 ? steps - Config::kLead : steps;
-    std::uint32_t previous = 0;
-    __builtin_assume(steps > 0);
-    ptx::pin_registers(sums_);
-#pragma unroll 1
-    for (int step = 0; step < steps; ++step) {
-      const std::uint32_t a = place_of(first_a_);
-      const std::uint32_t b = place_of(first_b_);
-      if (Config::kLead > 0 && step == yield_at) wait_for_turn();
-      ring_.wait_until_full();
-      ptx::wgmma_fence();
-#pragma unroll
-      for (int i = 0; i < 4; ++i) {
-        // 16 values of k further is 32 bytes along a line, or 16 lines down.
-        ptx::wgmma<Config::kInput, kMnMajorA, kMnMajorB>(
-            sums_, ptx::wgmma_descriptor(a + i * (kMnMajorA ? 128 : 2)),
-            ptx::wgmma_descriptor<kLineOfB>(b + i * (kMnMajorB ? kLineOfB : 2)), step > 0 || i > 0);
-      }
-      ptx::wgmma_commit();
-      ptx::wgmma_wait<1>();
-      release(previous);
-      previous = barrier_to_tell();
-      ring_.advance();
-      pace_writer(step, steps);
-    }
-    if (takes_turns && group() + 1 < Config::kConsumers) pass_turn();
-    ptx::wgmma_wait<0>();
-    ptx::pin_registers(sums_);
-    release(previous);
-  }
-
-  /// While this warpgroup adds, the other one has the tensor cores. That covers only the adding, so
-  /// the barriers and addresses are dealt with while its own instructions are in flight.
-  __device__ void multiply_promoted(int steps) {
-    constexpr int kPartSums = Config::kSums / Config::kParts;
-    Sum part_sums[kPartSums] = {};
-    const auto add_finished = [&](int part) {
-      ptx::wgmma_wait<0>();
-      ptx::pin_registers(part_sums);
-#pragma unroll
-      for (int i = 0; i < kPartSums; ++i) sums_[part * kPartSums + i] += part_sums[i];
-    };
-#pragma unroll
-    for (Sum& sum : sums_) sum = 0;
-    std::uint32_t previous = 0;
-    __builtin_assume(steps > 0);
-    ptx::pin_registers(part_sums);
-#pragma unroll 1
-    for (int step = 0; step < steps; ++step) {
-      const std::uint32_t a = place_of(first_a_);
-      const std::uint32_t b = place_of(first_b_);
-      ring_.wait_until_full();
-#pragma unroll
-      for (int part = 0; part < Config::kParts; ++part) {
-        add_finished((part + 1) % Config::kParts);
-        ptx::pin_registers(sums_);
-        if constexpr (Config::kAlternates) wait_for_turn();
-        ptx::wgmma_fence();
-        multiply_stage(part_sums, a, b + part * 2 * kPartSums * kLineBytes / 16);
-        ptx::wgmma_commit();
-        if constexpr (Config::kAlternates) pass_turn();
-        if (part == 0) release(previous);
-      }
-      previous = barrier_to_tell();
-      ring_.advance();
-      pace_writer(step, steps);
-    }
-    add_finished(Config::kParts - 1);
-    release(previous);
-  }
-
-  template <int kCount>
-  __device__ static void multiply_stage(Sum (&sums)[kCount], std::uint32_t a, std::uint32_t b) {
-    const auto product = [&](int quarter_of_a, int quarter_of_b, bool add) {
-      ptx::wgmma<Config::kInput, false, false>(sums, ptx::wgmma_descriptor(a + 2 * quarter_of_a),
-                                               ptx::wgmma_descriptor(b + 2 * quarter_of_b), add);
-    };
-    if constexpr (Config::kSumming == Summing::kThreeProducts) {
-      // The small products go first, so that the tensor core's truncation spares them.
-      product(2, 0, false);
-      product(3, 1, true);
-      product(0, 2, true);
-      product(1, 3, true);
-      product(0, 0, true);
-      product(1, 1, true);
-    } else {
-#pragma unroll
-      for (int i = 0; i < 4; ++i) product(i, i, i > 0);
-    }
-  }
-
-  [[nodiscard]] __device__ int group() const { return warp_ / 4; }
-
-  // Barrier 0 is __syncthreads's.
-  __device__ void wait_for_turn() const { ptx::wait_for_warpgroup(1 + group()); }
-  __device__ void pass_turn() const {
-    ptx::signal_warpgroup(group() + 1 < Config::kConsumers ? 2 + group() : 1);
-  }
-
-  [[nodiscard]] __device__ std::uint32_t place_of(std::uint32_t first) const {
-    return first + ring_.stage() * (Config::kStageBytes / 16);
-  }
-
-  /// One thread of the warpgroup tells each block of the cluster. The others get 0.
-  [[nodiscard]] __device__ std::uint32_t empty_barrier_to_tell() const {
-    const unsigned rank = warp_ % 4;
-    const bool tells =
-        threadIdx.x % 32 == 0 && rank < parameters_.cluster_down * parameters_.cluster_across;
-    return tells ? ptx::address_in_block(ring_.empty(), rank) : 0;
-  }
-
-  [[nodiscard]] __device__ std::uint32_t barrier_to_tell() const {
-    return first_empty_ == 0 ? 0 : first_empty_ + 8 * ring_.stage();
-  }
-
-  __device__ static void release(std::uint32_t barrier) {
-    if (barrier != 0) ptx::mbarrier_arrive_cluster(barrier);
-  }
-
-  /// Spreads the held chunks over the tile, so that none waits for the one before.
-  __device__ void pace_writer(int step, int steps) {
-    const int interval = steps >= 4 * Config::kHeldChunks + 4 ? 4 : 1;
-    if ((step & (interval - 1)) == interval - 1) writer_.send_one();
-  }
-
-  const Parameters& parameters_;
-  Ring<Config> ring_;
-  TileWriter<Config> writer_;
-  int warp_;
-  // Of stage 0, worked out once: a small tile's step is short enough for the arithmetic to show.
-  std::uint32_t first_a_;
-  std::uint32_t first_b_;
-  std::uint32_t first_empty_;
-  Sum sums_[Config::kSums] = {};
-};
 
 template <class Config>
 __global__ void __launch_bounds__(Config::kThreads, 1)
@@ -207,7 +19,7 @@ __global__ void __launch_bounds__(Config::kThreads, 1)
   // The shuffle shows the compiler that this is the same in every lane, which keeps the descriptors
   // in uniform registers.
   const int warp = __shfl_sync(~0U, static_cast<int>(threadIdx.x / 32), 0);
-  const unsigned cluster_blocks = parameters.cluster_down * parameters.cluster_across;
+  const unsigned cluster_blocks = parameters.cluster_blocks();
 
   if (threadIdx.x == 0) {
     ptx::prefetch_tensormap(parameters.a);
@@ -219,9 +31,12 @@ __global__ void __launch_bounds__(Config::kThreads, 1)
   if (warp == 2 && ptx::elect_one()) prefetch_first_steps(parameters, walk);
   __syncthreads();
   if (cluster_blocks > 1) ptx::cluster_sync();
-  ptx::wait_for_previous_kernel();
+  // A second launch runs beside the first. It can't start before the first has waited here, and it
+  // waits for the first at its own end, so the two act as one kernel to those before and after.
+  if (!parameters.grid.is_second()) ptx::wait_for_end_of_previous_kernel();
+  if (parameters.grid.lets_next_start) ptx::let_next_kernel_start();
   if constexpr (Config::kSumming == Summing::kThreeProducts) {
-    if (must_fall_back(*parameters.scales.hazards)) return;
+    if (must_fall_back(*parameters.scales.hazards)) return ptx::wait_for_end_of_previous_kernel();
   }
 
   // All warpgroups start with equal shares of the registers, and the producer gives up most of its.
@@ -232,6 +47,7 @@ __global__ void __launch_bounds__(Config::kThreads, 1)
   } else {
     if constexpr (Config::kConsumers > 1) ptx::setmaxnreg_inc<Config::kConsumerRegisters>();
     Consumer<Config>(parameters, shared, warp - 4).run(walk);
+    ptx::wait_for_end_of_previous_kernel();
   }
 }
 

@@ -104,7 +104,7 @@ __device__ void produce(const Parameters& parameters, Ring<Config> ring, TileWal
     }
   }
   // A block must not exit while another can still signal its barriers.
-  if (parameters.cluster_down * parameters.cluster_across == 1) return;
+  if (parameters.cluster_blocks() == 1) return;
 #pragma unroll 1
   for (int stage = 0; stage < Config::kStages; ++stage, ring.advance()) ring.wait_until_empty();
 }

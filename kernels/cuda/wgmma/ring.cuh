@@ -31,10 +31,14 @@ class Ring {
   [[nodiscard]] __device__ std::uint32_t a() const { return base_ + stage_ * Config::kStageBytes; }
   [[nodiscard]] __device__ std::uint32_t b() const { return a() + Config::kBytesA; }
   [[nodiscard]] __device__ std::uint32_t full() const {
-    return base_ + offsetof(Shared, full) + 8 * stage_;
+    return own_barrier(base_ + offsetof(Shared, full));
   }
   [[nodiscard]] __device__ std::uint32_t empty() const {
-    return base_ + offsetof(Shared, empty) + 8 * stage_;
+    return own_barrier(base_ + offsetof(Shared, empty));
+  }
+  /// This stage's, in the row of barriers that starts at `first`.
+  [[nodiscard]] __device__ std::uint32_t own_barrier(std::uint32_t first) const {
+    return first + 8 * stage_;
   }
 
   __device__ void wait_until_full() const { ptx::mbarrier_wait(full(), lap_); }

@@ -29,11 +29,13 @@ class TileWalk {
   using Parameters = WgmmaParameters<typename Config::Matrices>;
 
   __device__ explicit TileWalk(const Parameters& parameters)
-      : parameters_(parameters), number_(blockIdx.x >> cluster_bits()), piece_(current()) {}
+      : parameters_(parameters),
+        number_((parameters.grid.first_block + blockIdx.x) >> cluster_bits()),
+        piece_(current()) {}
 
   [[nodiscard]] __device__ bool done() const { return number_ >= parameters_.schedule.pieces(); }
   __device__ void advance() {
-    number_ = parameters_.schedule.after(number_, gridDim.x >> cluster_bits());
+    number_ = parameters_.schedule.after(number_, parameters_.grid.workers);
     if (!done()) piece_ = current();
   }
 
@@ -53,20 +55,26 @@ class TileWalk {
   }
 
   [[nodiscard]] __device__ Sharing sharing_of_a() const {
-    const unsigned pair = parameters_.cluster_across == 1 ? 0 : 1 + (1 << parameters_.cluster_down);
-    return {static_cast<int>(place().across), static_cast<std::uint16_t>(pair << place().down)};
+    const unsigned pair =
+        parameters_.grid.sharers_of_a == 1 ? 0 : 1 + (1 << parameters_.cluster_down);
+    return {static_cast<int>(rank().across), static_cast<std::uint16_t>(pair << rank().down)};
   }
   [[nodiscard]] __device__ Sharing sharing_of_b() const {
     const unsigned pair = parameters_.cluster_down == 1 ? 0 : 0b11;
-    return {static_cast<int>(place().down), static_cast<std::uint16_t>(pair << 2 * place().across)};
+    return {static_cast<int>(rank().down), static_cast<std::uint16_t>(pair << 2 * rank().across)};
   }
 
  private:
   [[nodiscard]] __device__ unsigned cluster_bits() const {
     return parameters_.cluster_down + parameters_.cluster_across - 2;
   }
+  /// In the tiling's cluster, which decides the block's tile.
   [[nodiscard]] __device__ ClusterPlace place() const {
     return {parameters_.cluster_down, parameters_.cluster_across};
+  }
+  /// In the cluster as launched, which decides whom it shares with.
+  [[nodiscard]] __device__ ClusterPlace rank() const {
+    return {parameters_.cluster_down, parameters_.grid.sharers_of_a};
   }
   [[nodiscard]] __device__ Piece current() const { return parameters_.schedule.at(number_); }
 
