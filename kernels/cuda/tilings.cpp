@@ -1,5 +1,6 @@
 // Each rule lists its kernel's tilings and estimates their times, in SM cycles. Only the order of
-// the estimates matters.
+// the estimates matters. The costs of fp32's and of mma's fp64 tiles were fitted to 400 random
+// shapes each.
 #include "kernels/cuda/tilings.hpp"
 
 #include <algorithm>
@@ -9,7 +10,7 @@
 
 #include "kernels/cuda/operand.hpp"
 #include "kernels/cuda/wgmma/cost.hpp"
-#include "kernels/cuda/wgmma/forms.hpp"
+#include "kernels/cuda/wgmma/tiles.hpp"
 
 namespace gemmflops::gpu {
 namespace {
@@ -145,7 +146,12 @@ std::vector<Tiling> wgmma_tilings(const Problem& problem, const DeviceInfo& gpu)
     if (problem.n > tile.columns) add(1, 2);
     if (problem.m > tile.rows && problem.n > tile.columns) add(2, 2);
   }
-  return ranking.fastest_first();
+  std::vector<Tiling> tilings = ranking.fastest_first();
+  // One after the other, two launches would take twice the time.
+  std::erase_if(tilings, [&](const Tiling& tiling) {
+    return !gpu.overlaps_in_graphs && expects_second_launch(problem, tiling, gpu.processors);
+  });
+  return tilings;
 }
 
 std::vector<Tiling> mma_tilings(const Problem& problem, const DeviceInfo& gpu) {

@@ -24,6 +24,8 @@ struct DeviceInfo {
   std::optional<double> gbytes_per_s;
   /// The last-level cache.
   Index cache_bytes = 0;
+  /// Whether a kernel in a graph can start before the one before it ends, as from CUDA 12.3.
+  bool overlaps_in_graphs = false;
   std::optional<std::string> uuid;
   std::optional<std::string> pci;
   std::optional<std::string> driver;

@@ -1,7 +1,7 @@
 // The rules choose among many tilings, so each is forced here, whether or not it would be chosen.
 #include <algorithm>
 
-#include "kernels/cuda/wgmma/forms.hpp"
+#include "kernels/cuda/wgmma/tiles.hpp"
 #include "tests/cuda/forms.hpp"
 #include "tests/support/cases.hpp"
 #include "tests/support/scripted_gpu.hpp"
@@ -91,6 +91,7 @@ TEST_F(Tilings, SmallBatchGivesABlockASecondTile) {
 // A cluster for every four SMs is more than the card holds, so the last ones run as pairs.
 TEST_F(Tilings, SmallBatchOfFoursTakesASecondLaunch) {
   if (gpu().info().compute_capability != 90) GTEST_SKIP() << "needs wgmma";
+  if (!gpu().info().overlaps_in_graphs) GTEST_SKIP() << "needs CUDA 12.3";
   expect_one_right({Dtype::kBf16, {}, 128, 128, 128, gpu().info().processors / 4},
                    "wgmma 64x64x64 cluster 2x2");
 }

@@ -15,6 +15,7 @@ DeviceInfo gpu_info(std::string name, int compute_capability, int sms, double ma
   gpu.processors = sms;
   gpu.max_clock_mhz = max_clock_mhz;
   gpu.cache_bytes = Index{50} << 20;
+  gpu.overlaps_in_graphs = true;
   return gpu;
 }
 

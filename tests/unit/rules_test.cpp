@@ -5,6 +5,7 @@
 
 #include "kernels/cuda/operand.hpp"
 #include "kernels/cuda/tilings.hpp"
+#include "kernels/cuda/wgmma/tiles.hpp"
 #include "kernels/registry.hpp"
 #include "tests/support/cases.hpp"
 #include "tests/support/scripted_gpu.hpp"
@@ -83,14 +84,30 @@ TEST(Tilings, KeepTheSmsBusy) {
 
 TEST(Tilings, AShortProductDoesWithoutASecondLaunch) {
   const auto launches = [](Index m, Index n, Index k) {
-    const Tiling tiling = hopper_choice(m, n, k);
-    return tiling.cluster_blocks() == 4 && tiling.blocks({Dtype::kBf16, kNt, m, n, k}) > 120 ? 2
-                                                                                             : 1;
+    return gpu::expects_second_launch({Dtype::kBf16, kNt, m, n, k}, hopper_choice(m, n, k), 132)
+               ? 2
+               : 1;
   };
   EXPECT_EQ(launches(1024, 1024, 1024), 1);
   EXPECT_EQ(launches(2048, 2048, 2048), 1);
   EXPECT_EQ(launches(256, 256, 65536), 1);
   EXPECT_EQ(launches(4096, 4096, 4096), 2);
+}
+
+TEST(Tilings, NeedNoSecondLaunchWhereItCouldNotOverlapTheFirst) {
+  DeviceInfo old_cuda = h100_sxm();
+  old_cuda.overlaps_in_graphs = false;
+  std::mt19937 random(14);
+  int fours = 0;
+  for (int round = 0; round < 300; ++round) {
+    const Problem problem = random_problem(random, 14);
+    for (const Tiling& tiling : gpu::wgmma_tilings(problem, old_cuda)) {
+      if (tiling.cluster_blocks() < 4) continue;
+      ++fours;
+      EXPECT_LE(gpu::Schedule(problem, tiling).pieces(), 30) << tiling.name();
+    }
+  }
+  EXPECT_GT(fours, 100);
 }
 
 TEST(Tilings, CountOnlyTheSmsThatWholeClustersCover) {

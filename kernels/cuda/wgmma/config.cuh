@@ -9,7 +9,7 @@
 #include "kernels/cuda/matrices.cuh"
 #include "kernels/cuda/ptx/tma.cuh"
 #include "kernels/cuda/schedule.hpp"
-#include "kernels/cuda/wgmma/forms.hpp"
+#include "kernels/cuda/wgmma/tiles.hpp"
 #include "kernels/cuda/wgmma/wgmma.hpp"
 
 namespace gemmflops::gpu {

@@ -7,7 +7,7 @@
 #include <initializer_list>
 
 #include "kernels/cuda/operand.hpp"
-#include "kernels/cuda/wgmma/forms.hpp"
+#include "kernels/cuda/wgmma/tiles.hpp"
 
 namespace gemmflops::gpu {
 namespace {
@@ -80,12 +80,12 @@ double load_of(const Problem& problem, const Tiling& tiling, int sms) {
 
 double launch_cycles(const Problem& problem, const Tiling& tiling, int sms) {
   const Index blocks = tiling.blocks(problem);
-  const int first_blocks = sms_in_clusters(tiling, sms);
   double cycles = reduces_late(tiling, blocks, sms) ? kToStartReducingLate : 0;
   if (tiling.cluster_blocks() < 4) return cycles;
   cycles += kToFormFours;
-  if (blocks <= first_blocks) return cycles;
-  const bool ends_last = tiling.tail.tiles > 0 || (blocks - 1) % sms >= first_blocks;
+  if (!expects_second_launch(problem, tiling, sms)) return cycles;
+  const bool ends_last =
+      tiling.tail.tiles > 0 || (blocks - 1) % sms >= sms_in_clusters(tiling, sms);
   return cycles + kForSecondLaunch + (ends_last ? kWhereSecondLaunchEndsLast : 0);
 }
 

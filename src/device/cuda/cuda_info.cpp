@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 
@@ -67,6 +68,9 @@ DeviceInfo describe_cuda_device(int ordinal) {
   int runtime = 0;
   CHECK_CUDA(cudaRuntimeGetVersion(&runtime));
   gpu.cuda = cuda_version_in_words(runtime);
+  int newest_for_driver = 0;
+  CHECK_CUDA(cudaDriverGetVersion(&newest_for_driver));
+  gpu.overlaps_in_graphs = std::min(runtime, newest_for_driver) >= 12030;
   gpu.blas = cublas_version();
   add_nvml_readings(gpu);
   return gpu;

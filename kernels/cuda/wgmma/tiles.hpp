@@ -41,6 +41,19 @@ inline constexpr auto kWgmmaTiles = std::to_array<WgmmaTile>({
     {64, 64, true},
 });
 
+/// The SMs that the tiling's clusters can be expected to cover. Those of four strand 12 of an
+/// H100's 132.
+inline int sms_in_clusters(const Tiling& tiling, int sms) {
+  return tiling.cluster_blocks() == 4 ? sms * 10 / 11 : sms;
+}
+
+/// The stranded SMs get their work from a second launch: see WgmmaGrid.
+inline bool expects_second_launch(const Problem& problem, const Tiling& tiling, int sms) {
+  const int shares = tiling.tail.tiles * tiling.tail.shares * tiling.cluster_blocks();
+  return tiling.cluster_blocks() == 4 &&
+         tiling.blocks(problem) + shares > sms_in_clusters(tiling, sms);
+}
+
 /// Blocks that start before this kernel ends go to the SMs that it leaves idle. Where those are
 /// few, the blocks that add up a split k would crowd on them, so they are held back.
 inline bool reduces_late(const Tiling& tiling, Index blocks, int sms) {
