@@ -1,11 +1,12 @@
 // `split` on inputs that no --fill gives.
 #include <cuda_runtime_api.h>
 
+#include <algorithm>
 #include <cmath>
 #include <functional>
 #include <random>
 
-#include "kernels/registry.hpp"
+#include "kernels/cuda/gpu_kernels.hpp"
 #include "tests/support/cases.hpp"
 
 namespace gemmflops::test {
@@ -27,7 +28,7 @@ class Split : public OnGpu {
     if (!IsSkipped() && gpu().info().compute_capability != 90) GTEST_SKIP() << "needs a Hopper GPU";
   }
 
-  static std::vector<float> multiply(const char* kernel, const Problem& problem,
+  static std::vector<float> multiply(const Launcher& launcher, const Problem& problem,
                                      const std::vector<float>& a, const std::vector<float>& b) {
     const auto upload = [](const std::vector<float>& values) {
       Buffer buffer = gpu().allocate(4 * std::ssize(values));
@@ -35,12 +36,9 @@ class Split : public OnGpu {
                 cudaSuccess);
       return buffer;
     };
-    std::vector<float> c(kM * kN, -1);
+    std::vector<float> c(static_cast<std::size_t>(problem.c_elements()), -1);
     const std::array buffers{upload(a), upload(b), upload(c)};
-    const auto launchers =
-        find_kernel(all_kernels(), kernel, DeviceKind::kGpu)->prepare(problem, gpu());
-    launchers.at(0).launch({buffers[0].get(), buffers[1].get(), nullptr, buffers[2].get()},
-                           nullptr);
+    launcher.launch({buffers[0].get(), buffers[1].get(), nullptr, buffers[2].get()}, nullptr);
     EXPECT_EQ(cudaMemcpy(c.data(), buffers[2].get(), 4 * c.size(), cudaMemcpyDeviceToHost),
               cudaSuccess);
     return c;
@@ -63,7 +61,7 @@ class Split : public OnGpu {
         for (Index j = 0; j < kN; ++j)
           at(b, problem.b_index(0, depth, j)) = shape_b(normal(random), j, depth);
       }
-      std::vector<float> c = multiply("split", problem, a, b);
+      std::vector<float> c = multiply(gpu::prepare_split(problem, gpu()).at(0), problem, a, b);
       for (Index index = 0; index < kM * kN; ++index) {
         double sum = 0;
         double magnitude = 0;
@@ -117,6 +115,17 @@ TEST_F(Split, SmallInfinitiesNansAndZeroRows) {
       unchanged);
   expect_fp32_accuracy([](float value, Index row, Index) { return row % 2 == 0 ? 0 : value; },
                        unchanged);
+}
+
+TEST_F(Split, MediumFallBackAfterASecondLaunch) {
+  const Problem problem{Dtype::kFp32, layout_at(1), 128, 128, 128, gpu().info().processors / 4};
+  const std::vector<float> ones(static_cast<std::size_t>(problem.c_elements()), 1);
+  std::vector<float> a = ones;
+  a.back() = INFINITY;
+  const std::vector<float> c =
+      multiply(gpu::split_launcher(problem, {64, 64, 32, 1, 2, 2}, gpu()), problem, a, ones);
+  EXPECT_EQ(std::count(c.begin(), c.end() - 128, 128.0F), problem.c_elements() - 128);
+  EXPECT_EQ(std::count(c.end() - 128, c.end(), INFINITY), 128);
 }
 
 // A fall-back would have plain fp32's error, so this also shows that every fill takes the fast
