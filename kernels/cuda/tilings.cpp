@@ -1,6 +1,6 @@
 // Each rule lists its kernel's tilings and estimates their times, in SM cycles. Only the order of
-// the estimates matters. The costs of fp32's and of mma's fp64 tiles were fitted to 400 random
-// shapes each.
+// the estimates matters. The costs of fp32's and of mma's fp64 tiles were fitted to random
+// shapes.
 #include "kernels/cuda/tilings.hpp"
 
 #include <algorithm>
