@@ -12,7 +12,8 @@ struct LaunchShape {
   unsigned threads = 1;
   unsigned shared_bytes = 0;
   /// Lets the kernel set itself up while the one before it ends. It must then call
-  /// ptx::wait_for_previous_kernel, so its work still starts in stream order.
+  /// ptx::wait_for_previous_kernel, so its work still starts in stream order. wgmma_kernel keeps
+  /// that order for its two launches together.
   bool overlap = false;
   /// 0 for no clusters.
   unsigned cluster_blocks = 0;

@@ -82,7 +82,8 @@ struct Piece {
 };
 
 /// Numbers the tiles in bands, column by column within a band. The blocks that run together then
-/// cover a near-square patch of C, and share their inputs through L2. The tail's shares come last.
+/// cover a patch of C as high as a band, and share their inputs through L2. The tail's shares come
+/// last.
 class Schedule {
  public:
   Schedule(const Problem& problem, const Tiling& tiling)

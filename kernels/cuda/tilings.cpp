@@ -19,8 +19,6 @@ constexpr int kLeastStepsPerSplit = 2;
 /// What a share of a tail costs more where a block must be started for it.
 constexpr double kPerShareOfOwnBlock = 4000;
 
-double real(Index value) { return static_cast<double>(value); }
-
 /// Of a kernel that is bound by its arithmetic, and has a block for each piece.
 struct BlockCost {
   double step_cycles = 0;

@@ -65,7 +65,7 @@ TEST(LeastCases, HaveEveryTileOnLittleWork) {
   for (const DtypeInfo& type : kDtypes) {
     const std::vector<LeastCase> cases = least_cases(type.dtype, h100_sxm());
     for (const LeastCase& least : cases) {
-      EXPECT_LT(least.problem.flop() / least.form.tiling.cluster_blocks(), 2e8)
+      EXPECT_LT(least.problem.flop() / least.form.tiling.cluster_blocks(), 1.5e8)
           << least.form.name();
     }
     EXPECT_TRUE(std::ranges::any_of(cases, &Form::has_tail, &LeastCase::form)) << type.name;

@@ -43,8 +43,6 @@ constexpr double kIdleShareRegained = 0.23;
 constexpr double kDramBytesPerSmCycle = 22.5;
 constexpr double kMostDramBytesPerBlockCycle = 25;
 
-double real(Index value) { return static_cast<double>(value); }
-
 /// The largest of several limits, and more where they come close and hinder each other.
 double limited_by(std::initializer_list<double> limits) {
   double sum = 0;

@@ -4,6 +4,8 @@
 
 namespace gemmflops::gpu {
 
+inline double real(Index value) { return static_cast<double>(value); }
+
 /// Estimates one step of the wgmma kernel's main loop.
 double wgmma_step_cycles(const Problem& problem, const Tiling& tiling, int sms);
 
