@@ -21,82 +21,14 @@ include(cmake/Options.cmake)
 
 configure_file(src/core/version.hpp.in generated/core/version.hpp @ONLY)
 
-add_library(gemmflops_lib STATIC
-  src/core/csv.cpp
-  src/core/environment.cpp
-  src/core/input_file.cpp
-  src/core/row.cpp
-  src/core/text.cpp
-  src/plan/cublas_call.cpp
-  src/plan/cublas_log.cpp
-  src/plan/method.cpp
-  src/plan/plan.cpp
-  src/plan/request.cpp
-  src/plan/shape_list.cpp
-  src/plan/shape_table.cpp
-  src/plan/sizes.cpp
-  src/plan/suite.cpp
-  src/plan/values.cpp
-  src/device/device.cpp
-  src/device/nvml.cpp
-  src/device/open.cpp
-  src/device/peak.cpp
-  src/device/cpu/blas_library.cpp
-  src/device/cpu/cpu_device.cpp
-  src/device/cpu/cpu_reference.cpp
-  src/device/cpu/loops.cpp
-  src/device/cpu/system.cpp
-  src/measure/endurance.cpp
-  src/measure/forecast.cpp
-  src/measure/limits.cpp
-  src/measure/measure.cpp
-  src/measure/outcome.cpp
-  src/measure/rotation.cpp
-  src/measure/sampler.cpp
-  src/measure/trial.cpp
-  src/measure/verify.cpp
-  src/measure/workload.cpp
-  src/probe/facts.cpp
-  src/probe/precision.cpp
-  src/probe/rates.cpp
-  src/analyze/check.cpp
-  src/analyze/compare.cpp
-  src/report/cells.cpp
-  src/report/csv_rows.cpp
-  src/report/drawing.cpp
-  src/report/explain.cpp
-  src/report/formats.cpp
-  src/report/json_rows.cpp
-  src/report/page.cpp
-  src/report/ranking.cpp
-  src/report/reading.cpp
-  src/report/result_tables.cpp
-  src/report/roofline_chart.cpp
-  src/report/row_columns.cpp
-  src/report/series.cpp
-  src/report/speed_chart.cpp
-  src/report/typeset.cpp
-  src/run/child_process.cpp
-  src/run/console.cpp
-  src/run/dry_run.cpp
-  src/run/estimate.cpp
-  src/run/placement.cpp
-  src/run/plugin_build.cpp
-  src/run/plugins.cpp
-  src/run/progress.cpp
-  src/run/rank.cpp
-  src/run/result_file.cpp
-  src/run/resume.cpp
-  src/run/run.cpp
-  src/run/supervisor.cpp
-  src/run/worker.cpp
-  kernels/plugin.cpp
-  kernels/registry.cpp
-  kernels/cpu/blas.cpp
-  kernels/cpu/naive.cpp
-  kernels/cpu/tiled.cpp
-  kernels/cuda/tilings.cpp
-  kernels/cuda/wgmma/cost.cpp)
+# What lies in a cuda/ folder needs the toolkit. The choice of tiling doesn't, and is tested without.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
+  src/*.cpp src/*.cu kernels/*.cpp kernels/*.cu)
+set(gpu_sources ${sources})
+list(FILTER gpu_sources INCLUDE REGEX /cuda/)
+list(FILTER gpu_sources EXCLUDE REGEX /tiling/)
+list(REMOVE_ITEM sources ${gpu_sources})
+add_library(gemmflops_lib STATIC ${sources})
 file(GLOB suites CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/bench-configs/*.json)
 embed_files(gemmflops_lib shipped_suites ${suites})
 embed_files(gemmflops_lib plugin_headers ${PROJECT_SOURCE_DIR}/include/gemmflops_plugin.h)
@@ -112,39 +44,21 @@ set_source_files_properties(src/device/cuda/cuda_reference.cu
 set_source_files_properties(src/device/cpu/loops.cpp kernels/cpu/tiled.cpp
   PROPERTIES COMPILE_OPTIONS "-ffp-contract=fast;-O3")
 
-# Kernels whose instructions only some architectures have.
-function(add_kernels_for name architectures)
-  add_library(${name} OBJECT ${ARGN})
+# Takes the kernels whose instructions only some architectures have out of gpu_sources.
+macro(add_kernels_for name architectures pattern)
+  set(own ${gpu_sources})
+  list(FILTER own INCLUDE REGEX ${pattern})
+  list(REMOVE_ITEM gpu_sources ${own})
+  add_library(${name} OBJECT ${own})
   target_link_libraries(${name} PRIVATE gemmflops_options)
   set_target_properties(${name} PROPERTIES CUDA_ARCHITECTURES "${architectures}")
   target_sources(gemmflops_lib PRIVATE $<TARGET_OBJECTS:${name}>)
-endfunction()
+endmacro()
 
 if(GEMMFLOPS_CUDA_VERSION)
-  target_sources(gemmflops_lib PRIVATE
-    src/device/cuda/cublas_library.cpp
-    src/device/cuda/cuda_batch.cpp
-    src/device/cuda/cuda_device.cpp
-    src/device/cuda/cuda_info.cpp
-    src/device/cuda/cuda_reference.cu
-    src/device/cuda/timer.cu
-    src/probe/cuda/facts.cpp
-    src/probe/cuda/functions.cu
-    src/probe/cuda/gpu_loops.cpp
-    src/probe/cuda/plain_loops.cu
-    kernels/cuda/cublas.cpp
-    kernels/cuda/naive.cu
-    kernels/cuda/register.cu
-    kernels/cuda/repack.cu
-    kernels/cuda/split.cpp
-    kernels/cuda/split_k.cu
-    kernels/cuda/tiled.cu
-    kernels/cuda/tuned.cpp
-    kernels/cuda/wgmma/launcher.cpp
-    kernels/cuda/wgmma/tensor_map.cpp)
-  add_kernels_for(ampere_kernels "80-real;90" kernels/cuda/mma.cu src/probe/cuda/mma_loops.cu)
-  add_kernels_for(hopper_kernels 90a-real
-    kernels/cuda/wgmma/wgmma.cu kernels/cuda/split_planes.cu src/probe/cuda/wgmma_loops.cu)
+  add_kernels_for(hopper_kernels 90a-real "/(wgmma|split/).*cu$")
+  add_kernels_for(ampere_kernels "80-real;90" "/mma.*cu$")
+  target_sources(gemmflops_lib PRIVATE ${gpu_sources})
   target_link_libraries(gemmflops_lib PUBLIC CUDA::cudart_static)
   # cuBLASLt is loaded at run time, from a folder that is seldom on the loader's path.
   get_filename_component(cublas_folder ${CUDA_cublasLt_LIBRARY} DIRECTORY)
@@ -152,16 +66,9 @@ if(GEMMFLOPS_CUDA_VERSION)
   target_include_directories(gemmflops_lib SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 endif()
 
-add_library(gemmflops_cli STATIC
-  cmd/check.cpp
-  cmd/cli.cpp
-  cmd/common.cpp
-  cmd/compare.cpp
-  cmd/device.cpp
-  cmd/kernels.cpp
-  cmd/measure.cpp
-  cmd/precision.cpp
-  cmd/report.cpp)
+file(GLOB commands CONFIGURE_DEPENDS cmd/*.cpp)
+list(FILTER commands EXCLUDE REGEX /main.cpp$)
+add_library(gemmflops_cli STATIC ${commands})
 target_link_libraries(gemmflops_cli PUBLIC gemmflops_lib PRIVATE CLI11::CLI11)
 
 add_executable(gemmflops cmd/main.cpp)

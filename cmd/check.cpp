@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "cmd/commands.hpp"
-#include "core/input_file.hpp"
-#include "core/json.hpp"
 #include "plan/values.hpp"
 #include "report/table.hpp"
+#include "util/input_file.hpp"
+#include "util/json.hpp"
 
 namespace gemmflops {
 namespace {

@@ -4,9 +4,9 @@
 #include <csignal>
 
 #include "cmd/commands.hpp"
-#include "core/errors.hpp"
 #include "core/version.hpp"
-#include "plan/suite.hpp"
+#include "plan/read/suite.hpp"
+#include "util/errors.hpp"
 
 namespace gemmflops {
 namespace {

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "plan/request.hpp"
-#include "report/formats.hpp"
-#include "report/reading.hpp"
+#include "results/formats.hpp"
+#include "results/reading.hpp"
 #include "run/console.hpp"
 #include "run/toolbox.hpp"
 

@@ -5,10 +5,10 @@
 #include <algorithm>
 
 #include "cmd/commands.hpp"
-#include "core/json.hpp"
 #include "plan/values.hpp"
 #include "report/row_columns.hpp"
 #include "report/typeset.hpp"
+#include "util/json.hpp"
 
 namespace gemmflops {
 namespace {

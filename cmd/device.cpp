@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "cmd/commands.hpp"
-#include "core/errors.hpp"
 #include "probe/facts.hpp"
 #include "probe/rates.hpp"
 #include "report/typeset.hpp"
 #include "run/placement.hpp"
+#include "util/errors.hpp"
 
 namespace gemmflops {
 namespace {

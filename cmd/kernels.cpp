@@ -2,8 +2,8 @@
 #include <fmt/ranges.h>
 
 #include "cmd/commands.hpp"
-#include "core/errors.hpp"
-#include "core/json.hpp"
+#include "util/errors.hpp"
+#include "util/json.hpp"
 
 namespace gemmflops {
 namespace {

@@ -5,10 +5,10 @@
 #include "cmd/commands.hpp"
 #include "plan/plan.hpp"
 #include "plan/values.hpp"
+#include "plugin/load.hpp"
+#include "results/resume.hpp"
 #include "run/dry_run.hpp"
 #include "run/placement.hpp"
-#include "run/plugins.hpp"
-#include "run/resume.hpp"
 #include "run/run.hpp"
 
 namespace gemmflops {

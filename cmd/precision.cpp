@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "cmd/commands.hpp"
-#include "core/json.hpp"
 #include "plan/values.hpp"
 #include "report/typeset.hpp"
+#include "util/json.hpp"
 
 namespace gemmflops {
 namespace {

@@ -2,8 +2,8 @@
 #include <list>
 
 #include "cmd/commands.hpp"
-#include "core/errors.hpp"
-#include "run/result_file.hpp"
+#include "results/result_file.hpp"
+#include "util/errors.hpp"
 
 namespace gemmflops {
 

@@ -25,7 +25,8 @@ add_custom_command(TARGET fake_driver POST_BUILD
   COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_FILE:fake_driver> ${fake_folder}/libnvidia-ml.so.1)
 
 function(add_gemmflops_tests name)
-  add_executable(${name} ${ARGN})
+  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+  add_executable(${name} ${sources})
   target_link_libraries(${name} PRIVATE test_support GTest::gtest_main)
   target_compile_definitions(${name} PRIVATE GEMMFLOPS_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   target_compile_options(${name} PRIVATE -O0)  # Halves their build time.
@@ -34,17 +35,11 @@ function(add_gemmflops_tests name)
     PROPERTIES TIMEOUT 600)
 endfunction()
 
-add_gemmflops_tests(unit_tests
-  unit/analyze_test.cpp unit/device_test.cpp unit/measure_test.cpp unit/peak_test.cpp
-  unit/plan_test.cpp unit/presentation_test.cpp unit/rates_test.cpp unit/report_test.cpp
-  unit/rules_test.cpp unit/sampling_test.cpp unit/shapes_test.cpp unit/suite_test.cpp
-  unit/sustain_test.cpp)
-add_gemmflops_tests(cli_tests
-  cli/cluster_test.cpp cli/faults_test.cpp cli/files_test.cpp cli/plugins_test.cpp
-  cli/results_test.cpp cli/usage_test.cpp)
+add_gemmflops_tests(unit_tests unit/*.cpp)
+add_gemmflops_tests(cli_tests cli/*.cpp)
 # These run on the CPU, and again on the GPU where there is one.
-add_gemmflops_tests(device_tests
-  device/checker_test.cpp device/gpu_test.cpp device/kernels_test.cpp device/probe_test.cpp)
 if(GEMMFLOPS_CUDA_VERSION)
-  target_sources(device_tests PRIVATE cuda/forms.cpp cuda/split_test.cpp cuda/tilings_test.cpp)
+  add_gemmflops_tests(device_tests device/*.cpp cuda/*.cpp)
+else()
+  add_gemmflops_tests(device_tests device/*.cpp)
 endif()

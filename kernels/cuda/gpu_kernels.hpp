@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/cuda/schedule.hpp"
+#include "kernels/cuda/tiling/schedule.hpp"
 #include "kernels/kernel.hpp"
 
 namespace gemmflops::gpu {

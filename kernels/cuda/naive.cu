@@ -1,8 +1,8 @@
 // One thread computes one element of C. Neighbouring threads take neighbouring columns, so in
 // layout nn a warp reads one value of A and 32 adjacent values of B at each step: coalesced. Every
 // multiply-add still needs two loads, and the cache's speed is the limit.
+#include "kernels/cuda/common/matrices.cuh"
 #include "kernels/cuda/gpu_kernels.hpp"
-#include "kernels/cuda/matrices.cuh"
 
 namespace gemmflops::gpu {
 namespace {

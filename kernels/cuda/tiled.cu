@@ -1,8 +1,8 @@
 // A block computes a 32×32 tile of C. It walks along k, each time copying one tile of A and one of
 // B into shared memory, so that a value read from global memory serves 32 multiply-adds. Shared
 // memory's speed is then the limit, which `register` lifts.
+#include "kernels/cuda/common/matrices.cuh"
 #include "kernels/cuda/gpu_kernels.hpp"
-#include "kernels/cuda/matrices.cuh"
 
 namespace gemmflops::gpu {
 namespace {

@@ -1,6 +1,6 @@
 // Puts the rules of tilings.cpp to work. Nothing here calls cuBLAS.
 #include "kernels/cuda/gpu_kernels.hpp"
-#include "kernels/cuda/tilings.hpp"
+#include "kernels/cuda/tiling/tilings.hpp"
 
 namespace gemmflops::gpu {
 

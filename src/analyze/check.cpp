@@ -6,10 +6,10 @@
 #include <map>
 #include <set>
 
-#include "core/errors.hpp"
-#include "core/groups.hpp"
-#include "core/statistics.hpp"
-#include "core/text.hpp"
+#include "util/errors.hpp"
+#include "util/groups.hpp"
+#include "util/statistics.hpp"
+#include "util/text.hpp"
 
 namespace gemmflops {
 namespace {

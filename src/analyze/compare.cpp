@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <set>
 
-#include "core/groups.hpp"
-#include "core/statistics.hpp"
+#include "util/groups.hpp"
+#include "util/statistics.hpp"
 
 namespace gemmflops {
 namespace {

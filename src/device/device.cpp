@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "core/stopwatch.hpp"
-#include "core/text.hpp"
+#include "util/stopwatch.hpp"
+#include "util/text.hpp"
 
 namespace gemmflops {
 

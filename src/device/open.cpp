@@ -5,11 +5,11 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "core/errors.hpp"
-#include "core/text.hpp"
 #include "device/cpu/cpu_device.hpp"
 #include "device/cuda/open_cuda.hpp"
 #include "device/shared_library.hpp"
+#include "util/errors.hpp"
+#include "util/text.hpp"
 
 namespace gemmflops {
 namespace {

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/text.hpp"
+#include "util/text.hpp"
 
 namespace gemmflops {
 namespace {

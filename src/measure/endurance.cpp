@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "core/statistics.hpp"
+#include "util/statistics.hpp"
 
 namespace gemmflops {
 

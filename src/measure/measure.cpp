@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <list>
 
-#include "core/errors.hpp"
 #include "kernels/registry.hpp"
 #include "measure/limits.hpp"
+#include "util/errors.hpp"
 
 namespace gemmflops {
 namespace {

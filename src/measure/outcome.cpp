@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "core/text.hpp"
 #include "kernels/registry.hpp"
+#include "util/text.hpp"
 
 namespace gemmflops {
 namespace {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "core/statistics.hpp"
+#include "util/statistics.hpp"
 
 namespace gemmflops {
 

@@ -7,11 +7,11 @@
 #include <future>
 #include <random>
 
-#include "core/errors.hpp"
-#include "core/stopwatch.hpp"
-#include "core/text.hpp"
 #include "measure/endurance.hpp"
 #include "measure/forecast.hpp"
+#include "util/errors.hpp"
+#include "util/stopwatch.hpp"
+#include "util/text.hpp"
 
 namespace gemmflops {
 namespace {

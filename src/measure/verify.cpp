@@ -8,8 +8,8 @@
 #include <numeric>
 #include <ranges>
 
-#include "core/stopwatch.hpp"
 #include "measure/limits.hpp"
+#include "util/stopwatch.hpp"
 
 namespace gemmflops {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
-#include "core/errors.hpp"
+#include "util/errors.hpp"
 
 namespace gemmflops {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <limits>
 
-#include "core/text.hpp"
 #include "plan/values.hpp"
+#include "util/text.hpp"
 
 namespace gemmflops {
 namespace {

@@ -8,7 +8,7 @@
 #include <unordered_map>
 
 #include "core/row.hpp"
-#include "plan/shape_list.hpp"
+#include "plan/read/shape_list.hpp"
 #include "plan/sizes.hpp"
 #include "plan/values.hpp"
 

@@ -5,7 +5,7 @@
 
 #include "core/case.hpp"
 #include "plan/method.hpp"
-#include "plan/suite.hpp"
+#include "plan/read/suite.hpp"
 
 namespace gemmflops {
 

@@ -4,8 +4,8 @@
 
 #include <string>
 
-#include "core/errors.hpp"
-#include "core/text.hpp"
+#include "util/errors.hpp"
+#include "util/text.hpp"
 
 namespace gemmflops {
 namespace {

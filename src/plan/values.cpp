@@ -7,8 +7,8 @@
 #include <limits>
 #include <utility>
 
-#include "core/errors.hpp"
-#include "core/text.hpp"
+#include "util/errors.hpp"
+#include "util/text.hpp"
 
 namespace gemmflops {
 

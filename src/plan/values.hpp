@@ -6,8 +6,8 @@
 #include <string_view>
 
 #include "core/case.hpp"
-#include "core/errors.hpp"
-#include "core/text.hpp"
+#include "util/errors.hpp"
+#include "util/text.hpp"
 
 namespace gemmflops {
 

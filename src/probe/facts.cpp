@@ -1,9 +1,9 @@
 #include "probe/facts.hpp"
 
-#include "core/text.hpp"
 #include "device/cpu/loops.hpp"
 #include "device/cpu/system.hpp"
 #include "device/peak.hpp"
+#include "util/text.hpp"
 
 namespace gemmflops {
 

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "core/json.hpp"
 #include "device/device_info.hpp"
+#include "util/json.hpp"
 
 namespace gemmflops {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/groups.hpp"
+#include "util/groups.hpp"
 
 namespace gemmflops {
 namespace {

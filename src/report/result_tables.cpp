@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <map>
 
-#include "core/groups.hpp"
 #include "report/explain.hpp"
 #include "report/ranking.hpp"
+#include "util/groups.hpp"
 
 namespace gemmflops {
 namespace {

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "core/text.hpp"
+#include "util/text.hpp"
 
 namespace gemmflops {
 

@@ -14,8 +14,8 @@
 #include <utility>
 #include <vector>
 
-#include "core/stopwatch.hpp"
-#include "core/text.hpp"
+#include "util/stopwatch.hpp"
+#include "util/text.hpp"
 
 namespace gemmflops {
 namespace {

@@ -7,7 +7,7 @@
 #include <span>
 #include <string>
 
-#include "run/posix.hpp"
+#include "util/posix.hpp"
 
 namespace gemmflops {
 

@@ -2,8 +2,8 @@
 
 #include <iostream>
 
-#include "core/text.hpp"
-#include "run/posix.hpp"
+#include "util/posix.hpp"
+#include "util/text.hpp"
 
 namespace gemmflops {
 

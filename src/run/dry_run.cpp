@@ -2,11 +2,11 @@
 
 #include <fmt/ranges.h>
 
-#include "core/csv.hpp"
-#include "core/errors.hpp"
-#include "core/json.hpp"
 #include "report/typeset.hpp"
 #include "run/estimate.hpp"
+#include "util/csv.hpp"
+#include "util/errors.hpp"
+#include "util/json.hpp"
 
 namespace gemmflops {
 namespace {

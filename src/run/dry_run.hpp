@@ -3,7 +3,7 @@
 #include <span>
 #include <string>
 
-#include "report/formats.hpp"
+#include "results/formats.hpp"
 #include "run/job.hpp"
 
 namespace gemmflops {

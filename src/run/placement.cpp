@@ -6,9 +6,9 @@
 #include <cstdlib>
 #include <map>
 
-#include "core/errors.hpp"
-#include "core/text.hpp"
 #include "run/child_process.hpp"
+#include "util/errors.hpp"
+#include "util/text.hpp"
 
 namespace gemmflops {
 namespace {

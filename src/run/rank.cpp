@@ -5,8 +5,8 @@
 #include <cstdlib>
 
 #include "core/environment.hpp"
-#include "core/errors.hpp"
-#include "core/text.hpp"
+#include "util/errors.hpp"
+#include "util/text.hpp"
 
 namespace gemmflops {
 namespace {

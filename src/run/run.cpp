@@ -8,13 +8,13 @@
 #include <utility>
 
 #include "core/environment.hpp"
-#include "core/errors.hpp"
-#include "core/stopwatch.hpp"
-#include "core/text.hpp"
 #include "measure/outcome.hpp"
+#include "results/resume.hpp"
 #include "run/progress.hpp"
-#include "run/resume.hpp"
 #include "run/supervisor.hpp"
+#include "util/errors.hpp"
+#include "util/stopwatch.hpp"
+#include "util/text.hpp"
 
 namespace gemmflops {
 namespace {

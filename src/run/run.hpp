@@ -4,10 +4,10 @@
 #include <string>
 #include <vector>
 
-#include "report/formats.hpp"
+#include "results/formats.hpp"
+#include "results/result_file.hpp"
 #include "run/console.hpp"
 #include "run/job.hpp"
-#include "run/result_file.hpp"
 #include "run/toolbox.hpp"
 
 namespace gemmflops {

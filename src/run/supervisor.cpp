@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <list>
 
-#include "core/json.hpp"
-#include "core/stopwatch.hpp"
-#include "core/text.hpp"
-#include "report/json_rows.hpp"
+#include "results/json_rows.hpp"
 #include "run/child_process.hpp"
 #include "run/worker.hpp"
+#include "util/json.hpp"
+#include "util/stopwatch.hpp"
+#include "util/text.hpp"
 
 namespace gemmflops {
 namespace {

@@ -1,9 +1,9 @@
 #include "run/worker.hpp"
 
-#include "core/json.hpp"
-#include "core/stopwatch.hpp"
-#include "report/json_rows.hpp"
-#include "run/posix.hpp"
+#include "results/json_rows.hpp"
+#include "util/json.hpp"
+#include "util/posix.hpp"
+#include "util/stopwatch.hpp"
 
 namespace gemmflops {
 namespace {

@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <set>
 
-#include "core/json.hpp"
 #include "tests/support/cases.hpp"
 #include "tests/support/shell.hpp"
+#include "util/json.hpp"
 
 namespace gemmflops::test {
 namespace {

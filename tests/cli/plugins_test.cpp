@@ -1,8 +1,8 @@
 #include <algorithm>
 
-#include "core/text.hpp"
 #include "tests/support/cases.hpp"
 #include "tests/support/shell.hpp"
+#include "util/text.hpp"
 
 namespace gemmflops::test {
 namespace {

@@ -1,10 +1,10 @@
 // From a list of shapes to a report and a verdict.
 #include <algorithm>
 
-#include "core/json.hpp"
 #include "tests/support/cases.hpp"
 #include "tests/support/rows.hpp"
 #include "tests/support/shell.hpp"
+#include "util/json.hpp"
 
 namespace gemmflops::test {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "kernels/cuda/tilings.hpp"
+#include "kernels/cuda/tiling/tilings.hpp"
 #include "kernels/registry.hpp"
 
 namespace gemmflops::test {

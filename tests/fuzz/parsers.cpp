@@ -7,11 +7,11 @@
 #include "analyze/check.hpp"
 #include "analyze/compare.hpp"
 #include "plan/plan.hpp"
-#include "plan/shape_list.hpp"
+#include "plan/read/shape_list.hpp"
 #include "plan/sizes.hpp"
 #include "plan/values.hpp"
-#include "report/formats.hpp"
-#include "report/reading.hpp"
+#include "results/formats.hpp"
+#include "results/reading.hpp"
 
 namespace gemmflops {
 namespace {

@@ -5,10 +5,10 @@
 #include <cstdlib>
 #include <utility>
 
-#include "core/json.hpp"
-#include "core/stopwatch.hpp"
-#include "report/json_rows.hpp"
+#include "results/json_rows.hpp"
 #include "tests/support/planted.hpp"
+#include "util/json.hpp"
+#include "util/stopwatch.hpp"
 
 namespace gemmflops::test {
 

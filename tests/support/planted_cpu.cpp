@@ -5,8 +5,8 @@
 #include <iostream>
 #include <utility>
 
-#include "core/errors.hpp"
 #include "tests/support/planted.hpp"
+#include "util/errors.hpp"
 
 namespace gemmflops::test {
 

@@ -5,11 +5,11 @@
 #include <cstdlib>
 
 #include "cmd/cli.hpp"
-#include "core/errors.hpp"
-#include "core/text.hpp"
 #include "device/nvml.hpp"
 #include "tests/support/cases.hpp"
 #include "tests/support/scripted_gpu.hpp"
+#include "util/errors.hpp"
+#include "util/text.hpp"
 
 int main(int argc, char** argv) {
   using namespace gemmflops;

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "core/errors.hpp"
-#include "report/formats.hpp"
+#include "results/formats.hpp"
+#include "util/errors.hpp"
 
 namespace gemmflops::test {
 

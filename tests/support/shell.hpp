@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "report/formats.hpp"
-#include "report/reading.hpp"
+#include "results/formats.hpp"
+#include "results/reading.hpp"
 
 namespace gemmflops::test {
 

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <random>
 
-#include "core/errors.hpp"
 #include "plan/sizes.hpp"
 #include "plan/values.hpp"
 #include "tests/support/cases.hpp"
+#include "util/errors.hpp"
 
 namespace gemmflops::test {
 namespace {

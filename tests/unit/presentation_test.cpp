@@ -1,8 +1,8 @@
 // What is made of rows beyond their table: explanations, rankings and charts.
 #include <fmt/ranges.h>
 
+#include "report/chart/series.hpp"
 #include "report/explain.hpp"
-#include "report/series.hpp"
 #include "tests/support/cases.hpp"
 #include "tests/support/rows.hpp"
 #include "tests/support/scripted_gpu.hpp"

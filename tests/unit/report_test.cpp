@@ -1,12 +1,12 @@
 #include <algorithm>
 #include <random>
 
-#include "core/errors.hpp"
-#include "core/text.hpp"
-#include "report/csv_rows.hpp"
+#include "results/csv_rows.hpp"
 #include "tests/support/cases.hpp"
 #include "tests/support/rows.hpp"
 #include "tests/support/shell.hpp"
+#include "util/errors.hpp"
+#include "util/text.hpp"
 
 namespace gemmflops::test {
 namespace {

@@ -3,8 +3,8 @@
 #include <map>
 #include <random>
 
-#include "kernels/cuda/operand.hpp"
-#include "kernels/cuda/tilings.hpp"
+#include "kernels/cuda/common/operand.hpp"
+#include "kernels/cuda/tiling/tilings.hpp"
 #include "kernels/cuda/wgmma/tiles.hpp"
 #include "kernels/registry.hpp"
 #include "tests/support/cases.hpp"

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "core/text.hpp"
-#include "plan/shape_list.hpp"
+#include "plan/read/shape_list.hpp"
 #include "tests/support/cases.hpp"
 #include "tests/support/rows.hpp"
+#include "util/text.hpp"
 
 namespace gemmflops::test {
 namespace {

@@ -6,9 +6,9 @@
 
 #include <algorithm>
 
-#include "kernels/cuda/matrices.cuh"
+#include "kernels/cuda/common/matrices.cuh"
 #include "kernels/cuda/ptx/tma.cuh"
-#include "kernels/cuda/schedule.hpp"
+#include "kernels/cuda/tiling/schedule.hpp"
 #include "kernels/cuda/wgmma/tiles.hpp"
 #include "kernels/cuda/wgmma/wgmma.hpp"
 

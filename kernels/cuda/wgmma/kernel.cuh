@@ -5,7 +5,7 @@
 #pragma once
 
 #include "kernels/cuda/ptx/dependent_launch.cuh"
-#include "kernels/cuda/split_hazards.hpp"
+#include "kernels/cuda/split/hazards.hpp"
 #include "kernels/cuda/wgmma/consumer.cuh"
 #include "kernels/cuda/wgmma/producer.cuh"
 

@@ -3,7 +3,7 @@
 #include <utility>
 #include <vector>
 
-#include "kernels/cuda/launch.cuh"
+#include "kernels/cuda/common/launch.cuh"
 #include "kernels/cuda/wgmma/kernel.cuh"
 #include "kernels/cuda/wgmma/tensor_map.hpp"
 

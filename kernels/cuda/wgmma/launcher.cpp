@@ -1,6 +1,6 @@
+#include "kernels/cuda/common/repack.hpp"
+#include "kernels/cuda/common/split_k.hpp"
 #include "kernels/cuda/gpu_kernels.hpp"
-#include "kernels/cuda/repack.hpp"
-#include "kernels/cuda/split_k.hpp"
 #include "kernels/cuda/wgmma/toolkit.hpp"
 #include "kernels/cuda/wgmma/wgmma.hpp"
 

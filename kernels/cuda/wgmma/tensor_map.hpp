@@ -2,7 +2,7 @@
 
 #include <cuda.h>
 
-#include "kernels/cuda/operand.hpp"
+#include "kernels/cuda/common/operand.hpp"
 
 namespace gemmflops::gpu {
 

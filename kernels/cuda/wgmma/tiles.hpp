@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "kernels/cuda/schedule.hpp"
+#include "kernels/cuda/tiling/schedule.hpp"
 
 namespace gemmflops::gpu {
 

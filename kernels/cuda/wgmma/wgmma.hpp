@@ -3,9 +3,9 @@
 
 #include <functional>
 
-#include "kernels/cuda/operand.hpp"
-#include "kernels/cuda/schedule.hpp"
-#include "kernels/cuda/tail_scratch.hpp"
+#include "kernels/cuda/common/operand.hpp"
+#include "kernels/cuda/common/tail_scratch.hpp"
+#include "kernels/cuda/tiling/schedule.hpp"
 #include "kernels/kernel.hpp"
 
 namespace gemmflops::gpu {

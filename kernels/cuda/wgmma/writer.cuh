@@ -4,9 +4,9 @@
 #pragma once
 
 #include "device/scalars.hpp"
+#include "kernels/cuda/common/tail.cuh"
 #include "kernels/cuda/ptx/shared.cuh"
 #include "kernels/cuda/ptx/tma.cuh"
-#include "kernels/cuda/tail.cuh"
 #include "kernels/cuda/wgmma/config.cuh"
 
 namespace gemmflops::gpu {

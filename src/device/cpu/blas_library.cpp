@@ -5,7 +5,7 @@
 
 #include <filesystem>
 
-#include "core/text.hpp"
+#include "util/text.hpp"
 
 // Weak, so that they are null with another BLAS.
 extern "C" {

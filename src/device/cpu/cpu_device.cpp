@@ -9,12 +9,12 @@
 #include <cstring>
 #include <set>
 
-#include "core/errors.hpp"
-#include "core/stopwatch.hpp"
 #include "device/cpu/blas_library.hpp"
 #include "device/cpu/cpu_reference.hpp"
 #include "device/cpu/loops.hpp"
 #include "device/cpu/system.hpp"
+#include "util/errors.hpp"
+#include "util/stopwatch.hpp"
 
 namespace gemmflops {
 namespace {

@@ -6,7 +6,7 @@
 #include <fstream>
 #include <vector>
 
-#include "core/text.hpp"
+#include "util/text.hpp"
 
 namespace gemmflops {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "core/errors.hpp"
+#include "util/errors.hpp"
 
 namespace gemmflops {
 

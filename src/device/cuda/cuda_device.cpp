@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <thread>
 
-#include "core/statistics.hpp"
 #include "device/cuda/cuda_batch.hpp"
 #include "device/cuda/cuda_reference.hpp"
 #include "device/cuda/open_cuda.hpp"
+#include "util/statistics.hpp"
 
 namespace gemmflops {
 namespace {

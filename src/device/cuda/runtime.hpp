@@ -8,7 +8,7 @@
 #include <string>
 #include <type_traits>
 
-#include "core/errors.hpp"
+#include "util/errors.hpp"
 
 namespace gemmflops {
 

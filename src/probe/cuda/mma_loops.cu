@@ -1,5 +1,5 @@
 // The inputs are zeros, which draw little power: the rate for each clock is what these show.
-#include "kernels/cuda/launch.cuh"
+#include "kernels/cuda/common/launch.cuh"
 #include "kernels/cuda/ptx/mma.cuh"
 #include "probe/gpu_loops.hpp"
 

@@ -1,0 +1,24 @@
+// The rules that choose a kernel and its tiling. They run on the host, and time nothing.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "device/device_info.hpp"
+#include "kernels/cuda/tiling/schedule.hpp"
+
+namespace gemmflops::gpu {
+
+// Each gives the tilings that its kernel can run, the one expected to be fastest first.
+
+/// fp32 stands for the three products of `split`.
+std::vector<Tiling> wgmma_tilings(const Problem& problem, const DeviceInfo& gpu);
+std::vector<Tiling> mma_tilings(const Problem& problem, const DeviceInfo& gpu);
+std::vector<Tiling> register_tilings(const Problem& problem, const DeviceInfo& gpu);
+
+enum class NativeKernel : std::uint8_t { kTiled, kRegister, kMma, kWgmma };
+
+/// What `tuned` runs.
+NativeKernel choose_native_kernel(const Problem& problem, const DeviceInfo& gpu);
+
+}  // namespace gemmflops::gpu

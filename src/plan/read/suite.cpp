@@ -1,0 +1,171 @@
+#include "plan/read/suite.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+#include <numeric>
+#include <set>
+
+#include "core/embedded.hpp"
+#include "util/errors.hpp"
+#include "util/input_file.hpp"
+#include "util/text.hpp"
+
+namespace gemmflops {
+namespace {
+
+using Json = nlohmann::json;
+namespace fs = std::filesystem;
+
+constexpr std::size_t kMostBytes = std::size_t{16} << 20;
+
+std::size_t edit_distance(std::string_view from, std::string_view to) {
+  std::vector<std::size_t> costs(to.size() + 1);
+  std::iota(costs.begin(), costs.end(), 0);
+  for (const char letter : from) {
+    std::size_t diagonal = costs[0]++;
+    for (std::size_t i = 1; i < costs.size(); ++i) {
+      const std::size_t replacing = diagonal + (letter == to[i - 1] ? 0 : 1);
+      diagonal = costs[i];
+      costs[i] = std::min({replacing, costs[i] + 1, costs[i - 1] + 1});
+    }
+  }
+  return costs.back();
+}
+
+[[noreturn]] void refuse_key(const std::string& key) {
+  if (key == "output" || key == "o" || key.starts_with("plugin") || key == "config") {
+    throw BadInput(fmt::format("'{}' can only be given on the command line", key));
+  }
+  std::vector<std::string_view> keys{"description", "cases"};
+  for (const Flag& flag : kFlags) keys.push_back(flag.name);
+  const std::string typed = lower_case(key.substr(0, 40));
+  const std::string_view nearest = std::ranges::min(
+      keys, {}, [&](std::string_view known) { return edit_distance(typed, known); });
+  throw BadInput(
+      fmt::format("'{}' is not a key of a suite; the nearest is '{}'", key.substr(0, 40), nearest));
+}
+
+std::string text_of(const Json& value) {
+  if (value.is_string()) return value.get<std::string>();
+  if (!value.is_number()) {
+    throw BadInput(fmt::format("takes text or a number, and not a JSON {}", value.type_name()));
+  }
+  return value.is_number_float() ? fmt::to_string(value.get<double>()) : value.dump();
+}
+
+void set(Request::Value& target, const Json& value) { target = text_of(value); }
+
+void set(Request::List& target, const Json& value) {
+  if (!value.is_array()) return target.push_back(text_of(value));
+  if (value.empty()) throw BadInput("is an empty list; give a value, or leave the key out");
+  for (const Json& entry : value) target.push_back(text_of(entry));
+}
+
+void set(Request::Switch& target, const Json& value) {
+  if (!value.is_boolean()) throw BadInput("takes true or false");
+  target = value.get<bool>();
+}
+
+Request read_request(const Json& object, bool at_top, const fs::path& folder) {
+  if (!object.is_object()) {
+    throw BadInput(fmt::format("it is a JSON {}, and must be an object such as {{\"n\": 4096}}",
+                               object.type_name()));
+  }
+  Request request;
+  for (const auto& item : object.items()) {
+    const std::string& key = item.key();
+    if (key == "description" || (key == "cases" && at_top)) continue;
+    const auto* flag = std::ranges::find(kFlags, key, &Flag::name);
+    if (key == "cases" || (flag != kFlags.end() && flag->for_whole_run && !at_top)) {
+      throw BadInput(fmt::format("'{}' holds for the whole run; move it to the top", key));
+    }
+    if (flag == kFlags.end()) refuse_key(key);
+    if (item.value().is_null()) continue;
+    try {
+      std::visit([&](auto member) { set(request.*member, item.value()); }, flag->member);
+    } catch (const BadInput& error) {
+      throw BadInput(fmt::format("'{}' {}", key, error.what()));
+    }
+  }
+  for (std::string& file : request.shapes) file = folder / file;
+  return request;
+}
+
+// The parser would let the last of two equal keys win, silently.
+Json parse_json(std::string_view text) {
+  std::vector<std::set<std::string>> keys;
+  const auto watch = [&](int depth, Json::parse_event_t event, const Json& value) {
+    if (depth > 8) throw BadInput("it is nested too deeply to be a suite");
+    if (event == Json::parse_event_t::object_start) keys.emplace_back();
+    if (event == Json::parse_event_t::key && !keys.back().insert(value.get<std::string>()).second) {
+      throw BadInput(fmt::format("'{:.40}' stands twice in one object", value.get<std::string>()));
+    }
+    if (event == Json::parse_event_t::object_end) keys.pop_back();
+    // Keeping nothing here avoids the library's search of the whole list after each object.
+    return event != Json::parse_event_t::object_end;
+  };
+  try {
+    const Json discarded = Json::parse(text, watch, true, true);
+    return Json::parse(text, nullptr, true, true);
+  } catch (const Json::exception& error) {
+    const std::string_view message = error.what();
+    throw BadInput(fmt::format("not valid JSON:{:.200}", message.substr(message.find(']') + 1)));
+  }
+}
+
+}  // namespace
+
+Suite parse_suite(std::string_view text, const fs::path& folder) {
+  const Json top = parse_json(text);
+  Suite suite;
+  suite.common = read_request(top, true, folder);
+  if (top.contains("description")) {
+    if (!top.at("description").is_string()) throw BadInput("'description' takes text");
+    suite.description = top.at("description").get<std::string>();
+  }
+  if (!top.contains("cases")) return suite;
+  if (!top.at("cases").is_array() || top.at("cases").empty()) {
+    throw BadInput("'cases' takes a list of one or more objects");
+  }
+  for (const Json& object : top.at("cases")) {
+    try {
+      suite.cases.push_back(read_request(object, false, folder));
+    } catch (const BadInput& error) {
+      throw BadInput(fmt::format("case {}: {}", suite.cases.size() + 1, error.what()));
+    }
+  }
+  return suite;
+}
+
+Suite load_suite(const std::string& name) {
+  try {
+    std::error_code ignored;
+    Suite suite;
+    if (name == "-" || (fs::exists(name, ignored) && !fs::is_directory(name, ignored))) {
+      suite = parse_suite(InputFile(name).rest(kMostBytes), fs::path(name).parent_path());
+    } else {
+      const auto shipped =
+          std::ranges::find(shipped_suites(), lower_case(name), &EmbeddedFile::name);
+      if (shipped == shipped_suites().end()) {
+        throw BadInput("there is no such file, and the shipped suites are " +
+                       shipped_suite_names());
+      }
+      suite = parse_suite(shipped->text, {});
+    }
+    suite.name = name;
+    return suite;
+  } catch (const BadInput& error) {
+    throw BadInput(fmt::format("--config {}: {}", name, error.what()));
+  }
+}
+
+std::string shipped_suite_names() {
+  std::vector<std::string_view> names;
+  for (const EmbeddedFile& suite : shipped_suites()) names.push_back(suite.name);
+  return fmt::to_string(fmt::join(names, ", "));
+}
+
+}  // namespace gemmflops

@@ -1,0 +1,73 @@
+#include "results/resume.hpp"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "core/environment.hpp"
+#include "results/result_file.hpp"
+#include "util/errors.hpp"
+#include "util/text.hpp"
+
+namespace gemmflops {
+namespace {
+
+/// Not if it lacks a time only through flags that have since changed.
+bool answers(const Row& row, const Method& method) {
+  if (row.status == status::kTooSlow)
+    return row.reason.value_or("").ends_with("--max-time is " +
+                                             seconds_in_words(method.max_seconds));
+  return !row.ok() || row.time_ms || method.once;
+}
+
+}  // namespace
+
+std::vector<Row> take_finished(std::vector<Job>& jobs, const std::vector<std::string>& files) {
+  if (std::ranges::none_of(files, holds_whole_rows, format_of_output)) {
+    throw BadInput("--resume needs a file that holds whole rows; add -o FILE.json, .jsonl or .csv");
+  }
+  std::vector<Row> saved;
+  for (const std::string& name : files) add_missing_rows(saved, saved_rows(name));
+  const Text host = host_name();
+  std::unordered_map<std::string, std::vector<Row*>> unclaimed;
+  for (Row& row : saved) {
+    if (row.host == host) unclaimed[key_of(row) + row.device.value_or("")].push_back(&row);
+  }
+
+  std::vector<Row> finished;
+  for (Job& job : jobs) {
+    std::erase_if(job.cases, [&](Case& next) {
+      Method lacking = *next.method;
+      std::erase_if(lacking.kernels, [&](const std::string& kernel) {
+        const auto rows = unclaimed.find(key_of(asked_row(next, kernel)) + job.device.id());
+        if (rows == unclaimed.end() || rows->second.empty()) return false;
+        if (!answers(*rows->second.back(), *next.method)) return false;
+        finished.push_back(std::move(*rows->second.back()));
+        rows->second.pop_back();
+        return true;
+      });
+      if (lacking.kernels.empty()) return true;
+      if (lacking.kernels != next.method->kernels)
+        next.method = std::make_shared<const Method>(lacking);
+      return false;
+    });
+  }
+  return finished;
+}
+
+SavedBaselines::SavedBaselines(std::span<const Row> resumed) {
+  for (const Row& row : resumed) {
+    if (row.time_ms && row.kernel == row.baseline)
+      rows_[case_key_of(row) + row.device.value_or("")] = &row;
+  }
+}
+
+void SavedBaselines::add_speedup(Row& row) const {
+  if (rows_.empty() || row.speedup || !row.time_ms) return;
+  const auto saved = rows_.find(case_key_of(row) + row.device.value_or(""));
+  if (saved == rows_.end()) return;
+  row.baseline = saved->second->kernel;
+  row.speedup = rounded(saved->second->time_ms.value_or(0) / *row.time_ms, 7);
+  append_item(row.notes, "its baseline was timed in an earlier run");
+}
+
+}  // namespace gemmflops

@@ -1,0 +1,55 @@
+#include "util/input_file.hpp"
+
+#include <sys/stat.h>
+
+#include <cerrno>
+#include <cstring>
+
+#include "util/errors.hpp"
+#include "util/text.hpp"
+
+namespace gemmflops {
+
+void InputFile::Close::operator()(std::FILE* file) const {
+  if (file != stdin) static_cast<void>(std::fclose(file));
+}
+
+InputFile::InputFile(const std::string& name)
+    : file_(name == "-" ? stdin : std::fopen(name.c_str(), "rbe")) {
+  if (!file_) throw BadInput(std::strerror(errno));
+  advance();
+  if (chunk_.find('\0') != std::string::npos) {
+    throw BadInput("it is not UTF-8 text; from a spreadsheet, save it as CSV UTF-8");
+  }
+  chunk_ = std::string(without_byte_order_mark(chunk_));
+}
+
+bool InputFile::advance() {
+  chunk_.resize(kChunkBytes);
+  chunk_.resize(std::fread(chunk_.data(), 1, kChunkBytes, file_.get()));
+  if (std::ferror(file_.get()) != 0) throw BadInput(std::strerror(errno));
+  return !chunk_.empty();
+}
+
+std::string InputFile::rest(std::size_t most_bytes) {
+  struct stat status{};
+  const auto size =
+      fstat(fileno(file_.get()), &status) == 0 ? static_cast<std::size_t>(status.st_size) : 0;
+  std::string text;
+  if (size <= most_bytes) text.reserve(size);
+  do {
+    if (size > most_bytes || text.size() + chunk_.size() > most_bytes) {
+      throw BadInput("it is larger than the limit of " +
+                     bytes_in_words(static_cast<double>(most_bytes)) + "; split it");
+    }
+    text += chunk_;
+  } while (advance());
+  return text;
+}
+
+std::string_view without_byte_order_mark(std::string_view text) {
+  constexpr std::string_view kMark = "\xef\xbb\xbf";
+  return text.substr(text.starts_with(kMark) ? kMark.size() : 0);
+}
+
+}  // namespace gemmflops
