@@ -7,15 +7,6 @@
 
 namespace gemmflops {
 
-Timing Batch::run_repeatedly(int times) {
-  Timing total;
-  for (int i = 0; i < times; ++i) {
-    const Timing timing = run(false);
-    total = {total.seconds + timing.seconds, timing.clock_mhz};
-  }
-  return total;
-}
-
 std::unique_ptr<Batch> bare_batch(Device& device, const std::function<void(void*)>& launch,
                                   int count, Replay replay) {
   return device.batch(

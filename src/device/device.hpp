@@ -34,11 +34,9 @@ class Batch {
  public:
   virtual ~Batch() = default;
 
-  /// Runs the launches to their end. When `cold`, their inputs are first driven out of the cache.
-  virtual Timing run(bool cold) = 0;
-
-  /// Runs them `times` over, with no gap between.
-  virtual Timing run_repeatedly(int times);
+  /// Runs the launches to their end, `times` over with no gap between. When `cold`, their inputs
+  /// are first driven out of the cache.
+  virtual Timing run(bool cold, int times = 1) = 0;
 
   /// What a reader of the time should know about how it was taken.
   [[nodiscard]] virtual std::optional<std::string> caveat() const { return std::nullopt; }

@@ -39,16 +39,14 @@ void require_usable_driver() {
   if (!driver_installed()) throw DeviceError(kNoDriver);
   const std::optional<int> driver = driver_cuda_version();
   if (!driver) throw DeviceError("the NVIDIA driver's libcuda.so.1 won't load; reinstall it");
-#if GEMMFLOPS_CUDA_VERSION
+  if (kBuiltCuda == 0)
+    throw DeviceError("this build has no CUDA; install the CUDA Toolkit and rebuild");
   // A driver runs every toolkit of its own major version.
   if (*driver / 1000 < kBuiltCuda / 1000) {
     throw DeviceError(fmt::format(
         "the driver supports CUDA {}, and this build needs CUDA {}; update the driver or rebuild",
         cuda_version_in_words(*driver), cuda_version_in_words(kBuiltCuda)));
   }
-#else
-  throw DeviceError("this build has no CUDA; install the CUDA Toolkit and rebuild");
-#endif
 }
 
 }  // namespace
@@ -96,8 +94,7 @@ DeviceInfo describe_gpu([[maybe_unused]] int ordinal) {
 }
 
 std::optional<std::string> built_cuda_version() {
-  if (kBuiltCuda == 0) return std::nullopt;
-  return cuda_version_in_words(kBuiltCuda);
+  return kBuiltCuda == 0 ? std::nullopt : std::optional(cuda_version_in_words(kBuiltCuda));
 }
 
 }  // namespace gemmflops

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/row.hpp"
-#include "measure/trial.hpp"
+#include "measure/runner.hpp"
 
 namespace gemmflops {
 

@@ -45,7 +45,7 @@ Peak emulated_peak(const Emulation& emulation, Device& device) {
 Peak peak_for(const Case& job, const Outcome& outcome, Device& device) {
   // The CPU's peak takes a second to measure, which only a speed is worth.
   const bool on_cpu = device.info().kind == DeviceKind::kCpu;
-  const bool wanted = outcome.seconds && !job.method->peak_gflops;
+  const bool wanted = outcome.reading && !job.method->peak_gflops;
   Peak peak = on_cpu && !wanted ? Peak{} : device.peak(job.problem.dtype);
   if (outcome.emulation) peak = emulated_peak(*outcome.emulation, device);
   if (job.method->peak_gflops) {
@@ -95,18 +95,18 @@ void add_endurance(Row& row, const Problem& problem, const Settled& settled) {
   if (sensors.throttle) row.throttle = throttle_in_words(*sensors.throttle);
 }
 
-void add_speed(Row& row, const Problem& problem, const Outcome& outcome, double seconds,
-               const Peak& peak) {
+void add_speed(Row& row, const Problem& problem, const Reading& reading, const Peak& peak) {
+  const double seconds = reading.seconds;
   const double gflops = problem.flop() / seconds / 1e9;
   row.time_ms = rounded(seconds * 1e3, kFine);
-  if (outcome.noise) row.noise_pct = rounded(*outcome.noise * 100, kCoarse);
-  row.samples = outcome.samples;
+  if (reading.noise) row.noise_pct = rounded(*reading.noise * 100, kCoarse);
+  row.samples = reading.samples;
   row.gflops = rounded(gflops, kFine);
   row.gbytes_per_s = rounded(problem.total_bytes() / seconds / 1e9, kFine);
-  row.clock_mhz = rounded(outcome.clock_mhz, kCoarse);
-  if (outcome.clock_mhz && peak.flop_per_clock) {
+  row.clock_mhz = rounded(reading.clock_mhz, kCoarse);
+  if (reading.clock_mhz && peak.flop_per_clock) {
     row.peak_at_clock_pct =
-        rounded(100 * gflops / (*peak.flop_per_clock * *outcome.clock_mhz / 1e3), kCoarse);
+        rounded(100 * gflops / (*peak.flop_per_clock * *reading.clock_mhz / 1e3), kCoarse);
   }
   if (!peak.gflops) {
     append_item(row.notes, "no peak: " + peak.basis);
@@ -142,17 +142,18 @@ Row make_row(const Case& job, const std::string& kernel, const Outcome& outcome,
   row.peak_gflops = rounded(peak.gflops, kFine);
   row.peak_source = peak.source;
   if (!peak.basis.empty()) row.peak_basis = peak.basis;
-  if (!row.ok() || !outcome.seconds) return row;
+  if (!row.ok() || !outcome.reading) return row;
 
-  add_speed(row, job.problem, outcome, *outcome.seconds, peak);
-  if (peak.gflops) add_bound(row, job, *outcome.seconds, *peak.gflops, device);
+  const Reading& reading = *outcome.reading;
+  add_speed(row, job.problem, reading, peak);
+  if (peak.gflops) add_bound(row, job, reading.seconds, *peak.gflops, device);
   if (outcome.settled) add_endurance(row, job.problem, *outcome.settled);
   if (outcome.transfer_seconds) row.transfer_ms = rounded(*outcome.transfer_seconds * 1e3, kFine);
-  if (outcome.clock_mhz && info.max_clock_mhz &&
-      *outcome.clock_mhz < kLowClockShare * *info.max_clock_mhz) {
+  if (reading.clock_mhz && info.max_clock_mhz &&
+      *reading.clock_mhz < kLowClockShare * *info.max_clock_mhz) {
     append_item(row.notes,
                 fmt::format("{} {:.0f}% of its maximum, so the card is throttled, locked or shared",
-                            kLowClockNote, 100 * *outcome.clock_mhz / *info.max_clock_mhz));
+                            kLowClockNote, 100 * *reading.clock_mhz / *info.max_clock_mhz));
   }
   return row;
 }

@@ -4,34 +4,22 @@
 #include <string>
 
 #include "core/row.hpp"
-#include "kernels/kernel.hpp"
-#include "measure/endurance.hpp"
-#include "measure/verify.hpp"
+#include "measure/check/verify.hpp"
+#include "measure/timing/sustain.hpp"
 
 namespace gemmflops {
 
 /// What came of one kernel on one case.
 struct Outcome {
   const char* status = status::kOk;
-  Text reason;
-  Text notes;
-  Text variant;
-  std::optional<Emulation> emulation;
-  /// The median time of one launch.
-  std::optional<double> seconds;
-  std::optional<double> noise;
-  int samples = 0;
-  std::optional<double> clock_mhz;
-  std::optional<Settled> settled;
-  std::optional<double> transfer_seconds;
-  std::optional<Verdict> verdict;
-
-  static Outcome failure(const char* status, std::string reason) {
-    Outcome outcome;
-    outcome.status = status;
-    outcome.reason = std::move(reason);
-    return outcome;
-  }
+  Text reason{};
+  Text notes{};
+  Text variant{};
+  std::optional<Emulation> emulation{};
+  std::optional<Reading> reading{};
+  std::optional<Settled> settled{};
+  std::optional<double> transfer_seconds{};
+  std::optional<Verdict> verdict{};
 };
 
 /// The note of a row whose clock was far below the card's maximum begins with this.

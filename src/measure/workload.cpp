@@ -1,7 +1,6 @@
 #include "measure/workload.hpp"
 
 #include <algorithm>
-#include <ranges>
 
 #include "util/errors.hpp"
 
@@ -95,15 +94,11 @@ std::uint64_t Workload::fingerprint_outputs(int launches) const {
 
 std::optional<Index> Workload::find_stray_write(const void* c) const {
   const auto* first = static_cast<const std::byte*>(c);
-  const auto changed = [&](std::uint8_t byte) { return byte != poison_byte(c_.scalar); };
   const std::vector<std::uint8_t> after = device_.read_bytes(first + c_.bytes, kGuardBytes);
-  if (const auto at = std::ranges::find_if(after, changed); at != after.end()) {
-    return at - after.begin() + 1;
-  }
   const std::vector<std::uint8_t> before = device_.read_bytes(first - kGuardBytes, kGuardBytes);
-  if (const auto at = std::ranges::find_if(std::views::reverse(before), changed);
-      at != before.rend()) {
-    return before.rbegin() - at - 1;
+  for (Index distance = 1; distance <= kGuardBytes; ++distance) {
+    if (after.begin()[distance - 1] != poison_byte(c_.scalar)) return distance;
+    if (before.end()[-distance] != poison_byte(c_.scalar)) return -distance;
   }
   return std::nullopt;
 }

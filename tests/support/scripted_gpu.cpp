@@ -26,13 +26,14 @@ class ScriptedGpu::ScriptedBatch : public Batch {
       : gpu_(gpu), problem_(problem), launch_(std::move(launch)), operands_(std::move(operands)) {}
 
   // Only a run that will be checked does the work.
-  Timing run(bool /*cold*/) override {
+  Timing run(bool cold, int times) override {
+    gpu_.cold_runs += cold ? 1 : 0;
     if (std::exchange(gpu_.poisoned_, false)) {
       for (const Operands& operands : operands_) launch_(operands, nullptr);
     }
     gpu_.runs.push_back(operands_);
     const bool on_new_inputs = std::exchange(gpu_.inputs_are_new_, false);
-    return {gpu_.seconds(problem_, on_new_inputs) * static_cast<double>(operands_.size()),
+    return {gpu_.seconds(problem_, on_new_inputs) * static_cast<double>(operands_.size()) * times,
             gpu_.clock_mhz};
   }
 

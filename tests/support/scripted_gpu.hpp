@@ -26,8 +26,10 @@ class ScriptedGpu : public CpuDevice {
   Sensors sensors;
   Index memory_bytes = Index{80} << 30;
 
-  /// What happened: each run's launches, each rest's length, and the bytes allocated.
+  /// What happened: each run's launches, how many were cold, each rest's length, and the bytes
+  /// allocated.
   std::vector<std::vector<Operands>> runs;
+  std::size_t cold_runs = 0;
   std::vector<double> rests;
   Index allocated_bytes = 0;
 

@@ -104,6 +104,16 @@ TEST_F(Measure, SamplesAreTwoMillisecondsWithEqualPausesAndFreshMatrices) {
   EXPECT_EQ(inputs.size(), 200U);
 }
 
+TEST_F(Measure, EveryRunOfAColdCaseIsFlushedAndNoneOfAWarmOne) {
+  Case job = case_of(kTiny, defaults());
+  job.cache = Cache::kWarm;
+  EXPECT_TRUE(measure(h100_, job, kernels_).at(0).ok());
+  EXPECT_EQ(h100_.cold_runs, 0U);
+  h100_.runs.clear();
+  EXPECT_TRUE(row_of(h100_, kTiny).ok());
+  EXPECT_EQ(h100_.cold_runs, h100_.runs.size());
+}
+
 TEST_F(Measure, KernelsTakeTheirSamplesInTurn) {
   // On a card that slows steadily, kernels measured one after the other would differ by a third.
   h100_.seconds = [seconds = 2e-3](const Problem&, bool) mutable { return seconds *= 1.01; };
@@ -123,7 +133,9 @@ TEST_F(Measure, TheFastestCandidateIsTheOneMeasured) {
     struct Fixed : Batch {
       std::unique_ptr<Batch> inner;
       double factor = 1;
-      Timing run(bool cold) override { return {inner->run(cold).seconds * factor, std::nullopt}; }
+      Timing run(bool cold, int times) override {
+        return {inner->run(cold, times).seconds * factor, std::nullopt};
+      }
     };
     struct Candidate {
       double factor;

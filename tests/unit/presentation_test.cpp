@@ -1,6 +1,7 @@
 // What is made of rows beyond their table: explanations, rankings and charts.
 #include <fmt/ranges.h>
 
+#include "measure/outcome.hpp"
 #include "report/chart/series.hpp"
 #include "report/explain.hpp"
 #include "tests/support/cases.hpp"
@@ -13,8 +14,7 @@ namespace {
 std::string explanation(const Problem& problem, double seconds) {
   ScriptedGpu gpu(h100_sxm());
   Outcome outcome;
-  outcome.seconds = seconds;
-  outcome.clock_mhz = 1622;
+  outcome.reading = {seconds, std::nullopt, 1, 1622};
   return fmt::to_string(
       fmt::join(explain_gap(make_row(case_of(problem, {}), "cublas", outcome, gpu)), " "));
 }

@@ -27,7 +27,7 @@ class ScriptedClock : public CpuDevice {
    public:
     Runs(Launch launch, const double& seconds) : launch_(std::move(launch)), seconds_(seconds) {}
 
-    Timing run(bool /*cold*/) override {
+    Timing run(bool /*cold*/, int /*times*/) override {
       launch_({}, nullptr);
       return {seconds_, std::nullopt};
     }

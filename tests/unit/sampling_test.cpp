@@ -1,8 +1,9 @@
 #include <random>
 #include <set>
 
+#include "measure/check/verify.hpp"
 #include "measure/rotation.hpp"
-#include "measure/sampler.hpp"
+#include "measure/timing/sampler.hpp"
 #include "tests/support/cases.hpp"
 #include "tests/support/planted.hpp"
 
@@ -15,11 +16,11 @@ TEST(Sampler, ReportsTheMedianAndTheInterquartileRange) {
   Sampler sampler({5, 1, 1, 100});
   for (const double seconds : {5, 1, 40, 2, 4}) {
     EXPECT_FALSE(sampler.done());
-    sampler.add(seconds, 1);
+    sampler.add({seconds, {}}, 1);
   }
   EXPECT_TRUE(sampler.done());
-  EXPECT_EQ(sampler.median_seconds(), 4);
-  EXPECT_EQ(sampler.noise(), 0.75);
+  EXPECT_EQ(sampler.reading(1).seconds, 4);
+  EXPECT_EQ(sampler.reading(1).noise, 0.75);
 }
 
 TEST(Sampler, TakesMoreSamplesOfANoisierKernelUntilItsPatienceEnds) {
@@ -27,7 +28,8 @@ TEST(Sampler, TakesMoreSamplesOfANoisierKernelUntilItsPatienceEnds) {
     std::mt19937 random(3);
     Sampler sampler({std::nullopt, 1, 3, 10});
     while (!sampler.done()) {
-      sampler.add(2e-3 * (1 + spread * static_cast<double>(random() % 1000) / 1000), 1.0 / 256);
+      sampler.add({2e-3 * (1 + spread * static_cast<double>(random() % 1000) / 1000), {}},
+                  1.0 / 256);
     }
     return sampler.count();
   };

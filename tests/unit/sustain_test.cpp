@@ -1,4 +1,4 @@
-#include "measure/endurance.hpp"
+#include "measure/timing/sustain.hpp"
 #include "tests/support/cases.hpp"
 #include "tests/support/planted.hpp"
 #include "tests/support/scripted_gpu.hpp"
@@ -39,9 +39,9 @@ TEST(Endurance, SettlesOnTheSecondHalfAndRemembersTheWorst) {
                   {slice < 10 ? 100 : 690, stalls ? 88 : 60, reasons});
   }
   const Settled settled = endurance.settled();
-  EXPECT_DOUBLE_EQ(settled.seconds, 1.25e-3);
+  EXPECT_DOUBLE_EQ(settled.reading.seconds, 1.25e-3);
   EXPECT_DOUBLE_EQ(settled.slowest_seconds, 2.5e-3);
-  EXPECT_TRUE(settled.clock_mhz == 1400 && settled.sensors.power_w == 690 &&
+  EXPECT_TRUE(settled.reading.clock_mhz == 1400 && settled.sensors.power_w == 690 &&
               settled.sensors.temperature_c == 88);
   EXPECT_EQ(throttle_in_words(settled.sensors.throttle.value_or(0)), "power_cap; sw_thermal");
 }

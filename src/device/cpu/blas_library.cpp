@@ -1,10 +1,10 @@
-#include "device/cpu/blas_library.hpp"
-
+// Whichever BLAS was linked. OpenBLAS's own functions are looked up at run time.
 #include <dlfcn.h>
 #include <fmt/format.h>
 
 #include <filesystem>
 
+#include "device/cpu/cpu_device.hpp"
 #include "util/text.hpp"
 
 // Weak, so that they are null with another BLAS.
@@ -16,7 +16,8 @@ extern "C" {
 
 namespace gemmflops {
 
-std::string describe_blas() {
+std::string CpuDevice::open_blas(int threads) {
+  if (openblas_set_num_threads != nullptr) openblas_set_num_threads(threads);
   if (openblas_get_config != nullptr && openblas_get_corename != nullptr) {
     // "OpenBLAS 0.3.21", then build options.
     std::vector<std::string_view> words = split(openblas_get_config(), ' ');
@@ -27,10 +28,6 @@ std::string describe_blas() {
   if (dladdr(dlsym(RTLD_DEFAULT, "sgemm_"), &library) == 0) return "BLAS";
   std::error_code ignored;
   return std::filesystem::weakly_canonical(library.dli_fname, ignored).filename();
-}
-
-void set_blas_threads(int threads) {
-  if (openblas_set_num_threads != nullptr) openblas_set_num_threads(threads);
 }
 
 }  // namespace gemmflops

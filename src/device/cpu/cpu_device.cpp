@@ -9,8 +9,6 @@
 #include <cstring>
 #include <set>
 
-#include "device/cpu/blas_library.hpp"
-#include "device/cpu/cpu_reference.hpp"
 #include "device/cpu/loops.hpp"
 #include "device/cpu/system.hpp"
 #include "util/errors.hpp"
@@ -45,10 +43,12 @@ class CpuBatch : public Batch {
   CpuBatch(const Problem& problem, Launch launch, std::vector<Operands> operands)
       : problem_(problem), launch_(std::move(launch)), operands_(std::move(operands)) {}
 
-  Timing run(bool cold) override {
+  Timing run(bool cold, int times) override {
     if (cold) evict_inputs();
     const Stopwatch stopwatch;
-    for (const Operands& operands : operands_) launch_(operands, nullptr);
+    for (int i = 0; i < times; ++i) {
+      for (const Operands& operands : operands_) launch_(operands, nullptr);
+    }
     return {stopwatch.seconds(), std::nullopt};
   }
 
@@ -75,18 +75,15 @@ CpuDevice::CpuDevice() {
   const int allowed = std::min(omp_get_max_threads(), omp_get_thread_limit());
   info_.processors = std::min(allowed, cpu_quota().value_or(allowed));
   omp_set_num_threads(info_.processors);
-  set_blas_threads(info_.processors);
   info_.id = "cpu";
   info_.name = cpu_name();
   info_.cache_bytes = std::max(reported_cache_bytes().value_or(0), kLeastCacheBytes);
-  info_.blas = describe_blas();
+  info_.blas = open_blas(info_.processors);
 }
 
 Peak CpuDevice::peak(Dtype dtype) {
-  Peak peak;
   if (dtype != Dtype::kFp32 && dtype != Dtype::kFp64) {
-    peak.basis = "the CPU is measured in fp32 and fp64";
-    return peak;
+    return {{}, {}, "the CPU is measured in fp32 and fp64", {}};
   }
   if (!fp32_gflops_) {
     // Several milliseconds a sample, and the best in a second: one short reading can be off by
@@ -99,11 +96,11 @@ Peak CpuDevice::peak(Dtype dtype) {
   }
   // A vector holds half as many doubles.
   const double gflops = *fp32_gflops_ / (dtype == Dtype::kFp64 ? 2 : 1);
-  peak.gflops = gflops;
-  peak.source = "measured";
-  peak.basis = fmt::format("{} x {:.2f} GFLOPS a thread (measured, {}-bit multiply-add)",
-                           info_.processors, gflops / info_.processors, vector_bits());
-  return peak;
+  return {gflops,
+          "measured",
+          fmt::format("{} x {:.2f} GFLOPS a thread (measured, {}-bit multiply-add)",
+                      info_.processors, gflops / info_.processors, vector_bits()),
+          {}};
 }
 
 Ceilings CpuDevice::ceilings() {
@@ -165,10 +162,6 @@ std::optional<Index> CpuDevice::find_non_result(const void* first, Scalar scalar
     return std::find_if_not(elements, elements + count, is_result<T>) - elements;
   });
   return index < count ? std::optional(index) : std::nullopt;
-}
-
-Tally CpuDevice::compare(const Comparison& comparison, std::span<const Tile> tiles) {
-  return compare_on_cpu(comparison, tiles);
 }
 
 std::uint64_t CpuDevice::fingerprint(const void* first, Index bytes) {

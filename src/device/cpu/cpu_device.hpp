@@ -30,6 +30,9 @@ class CpuDevice : public Device {
                                std::vector<Operands> operands, Replay replay) override;
 
  private:
+  /// Sets its threads, and names it: its version and kernel family where it tells them.
+  static std::string open_blas(int threads);
+
   DeviceInfo info_;
   std::optional<double> fp32_gflops_;
   std::optional<Ceilings> ceilings_;

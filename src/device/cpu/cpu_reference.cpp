@@ -1,8 +1,7 @@
-#include "device/cpu/cpu_reference.hpp"
-
 #include <algorithm>
 #include <vector>
 
+#include "device/cpu/cpu_device.hpp"
 #include "device/cpu/vectors.hpp"
 #include "device/scalars.hpp"
 
@@ -76,7 +75,7 @@ Tally compare_tile(const Comparison& comparison, const Tile& tile) {
 
 }  // namespace
 
-Tally compare_on_cpu(const Comparison& comparison, std::span<const Tile> tiles) {
+Tally CpuDevice::compare(const Comparison& comparison, std::span<const Tile> tiles) {
   std::vector<Tally> tallies(tiles.size());
   visit_dtype(comparison.problem.dtype, [&]<class Input, class Output>(Input, Output) {
 #pragma omp parallel for schedule(dynamic)

@@ -50,9 +50,7 @@ void read_block(const std::byte* first, Index size) {
       std::memcpy(&words, first + offset, sizeof words);
       sum += words;
     }
-    for (int lane = 0; lane < bytes() / 8; ++lane) {
-      [[maybe_unused]] const volatile std::uint64_t kept = sum[lane];
-    }
+    [[maybe_unused]] const volatile Words kept = sum;
   });
 }
 

@@ -1,47 +1,21 @@
-#include "device/cuda/cuda_batch.hpp"
-
 #include <utility>
 
+#include "device/cuda/timer.hpp"
+
 namespace gemmflops {
+namespace {
 
-CudaBatch::CudaBatch(CudaTimer& timer, cudaStream_t stream, Launch launch,
-                     std::vector<Operands> operands, Replay replay)
-    : timer_(timer), stream_(stream), launch_(std::move(launch)), operands_(std::move(operands)) {
-  if (replay == Replay::kRecorded) graph_ = capture();
-}
-
-Timing CudaBatch::run(bool cold) {
-  if (cold) timer_.queue_cache_flush();
-  return graph_ ? timer_.time_graph(graph_.get(), 1) : timer_.time_direct([this] { launch_all(); });
-}
-
-Timing CudaBatch::run_repeatedly(int times) {
-  return graph_ ? timer_.time_graph(graph_.get(), times) : Batch::run_repeatedly(times);
-}
-
-std::optional<std::string> CudaBatch::caveat() const {
-  if (graph_) return std::nullopt;
-  return "timed around a device-wide synchronise and not in a graph, so launch costs are included";
-}
-
-void CudaBatch::launch_all() const {
-  for (const Operands& operands : operands_) {
-    launch_(operands, stream_);
-    check_launch();
-  }
-}
-
-// Null if the launches can't be captured. A failure with another cause recurs in the direct run.
-OwnedGraphExec CudaBatch::capture() const {
-  CHECK_CUDA(cudaStreamBeginCapture(stream_, cudaStreamCaptureModeGlobal));
+/// Null if the work can't be captured. A failure with another cause recurs in the direct run.
+OwnedGraphExec capture(const std::function<void()>& work, cudaStream_t stream) {
+  CHECK_CUDA(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
   bool launched = true;
   try {
-    launch_all();
+    work();
   } catch (const std::exception&) {
     launched = false;
   }
   cudaGraph_t captured = nullptr;
-  const cudaError_t status = cudaStreamEndCapture(stream_, &captured);
+  const cudaError_t status = cudaStreamEndCapture(stream, &captured);
   const OwnedGraph graph(captured);
   if (!launched || status != cudaSuccess) {
     static_cast<void>(cudaGetLastError());
@@ -54,8 +28,38 @@ OwnedGraphExec CudaBatch::capture() const {
   cudaGraphExec_t instance = nullptr;
   CHECK_CUDA(cudaGraphInstantiateWithFlags(&instance, graph.get(), 0));
   OwnedGraphExec executable(instance);
-  CHECK_CUDA(cudaGraphUpload(executable.get(), stream_));
+  CHECK_CUDA(cudaGraphUpload(executable.get(), stream));
   return executable;
+}
+
+/// Launches replayed from a CUDA graph or, if they can't be captured, made one by one.
+class CudaBatch : public Batch {
+ public:
+  CudaBatch(CudaTimer& timer, std::function<void()> work, OwnedGraphExec graph)
+      : timer_(timer), work_(std::move(work)), graph_(std::move(graph)) {}
+
+  Timing run(bool cold, int times) override {
+    if (cold) timer_.queue_cache_flush();
+    return graph_ ? timer_.time_graph(graph_.get(), times) : timer_.time_direct(work_, times);
+  }
+
+  [[nodiscard]] std::optional<std::string> caveat() const override {
+    if (graph_) return std::nullopt;
+    return "timed around a device-wide synchronise and not in a graph, so launch costs are "
+           "included";
+  }
+
+ private:
+  CudaTimer& timer_;
+  std::function<void()> work_;
+  OwnedGraphExec graph_;
+};
+
+}  // namespace
+
+std::unique_ptr<Batch> CudaTimer::batch(const std::function<void()>& work, Replay replay) {
+  return std::make_unique<CudaBatch>(
+      *this, work, replay == Replay::kRecorded ? capture(work, stream_) : nullptr);
 }
 
 }  // namespace gemmflops

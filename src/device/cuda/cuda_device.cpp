@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <thread>
 
-#include "device/cuda/cuda_batch.hpp"
 #include "device/cuda/cuda_reference.hpp"
 #include "device/cuda/open_cuda.hpp"
+#include "device/cuda/timer.hpp"
 #include "util/statistics.hpp"
 
 namespace gemmflops {
@@ -91,16 +91,11 @@ class CudaDevice final : public Device {
     return copy;
   }
 
-  bool fill(const FillJob& job) override {
-    set_bytes(word(), sizeof(DeviceWord), 0);
-    queue_fill(job, word(), stream_.get());
-    return read_word() != 0;
-  }
+  bool fill(const FillJob& job) override { return answer_of(queue_fill, 0, job) != 0; }
 
   std::optional<Index> find_non_result(const void* first, Scalar scalar, Index count) override {
-    set_bytes(word(), sizeof(DeviceWord), 0xff);
-    queue_find_non_result(first, scalar, count, word(), stream_.get());
-    const auto index = static_cast<Index>(read_word());
+    const auto index =
+        static_cast<Index>(answer_of(queue_find_non_result, 0xff, first, scalar, count));
     return index < 0 ? std::nullopt : std::optional(index);
   }
 
@@ -119,9 +114,7 @@ class CudaDevice final : public Device {
   }
 
   std::uint64_t fingerprint(const void* first, Index bytes) override {
-    set_bytes(word(), sizeof(DeviceWord), 0);
-    queue_fingerprint(first, bytes, word(), stream_.get());
-    return read_word();
+    return answer_of(queue_fingerprint, 0, first, bytes);
   }
 
   // One pinned buffer serves for all the pieces, so that the host needs no room for the matrices.
@@ -144,21 +137,28 @@ class CudaDevice final : public Device {
       copy(operands.c, problem.c_bytes(), cudaMemcpyDeviceToHost);
     };
     std::vector<double> times(5);
-    for (double& seconds : times) seconds = timer_.time_direct(copy_all).seconds;
+    for (double& seconds : times) seconds = timer_.time_direct(copy_all, 1).seconds;
     return median(times);
   }
 
   std::unique_ptr<Batch> batch(const Problem& /*problem*/, const Launch& launch,
                                std::vector<Operands> operands, Replay replay) override {
-    return std::make_unique<CudaBatch>(timer_, stream_.get(), launch, std::move(operands), replay);
+    const auto launch_all = [launch, all = std::move(operands), stream = stream_.get()] {
+      for (const Operands& one : all) {
+        launch(one, stream);
+        check_launch();
+      }
+    };
+    return timer_.batch(launch_all, replay);
   }
 
  private:
-  [[nodiscard]] DeviceWord* word() const { return reinterpret_cast<DeviceWord*>(word_.get()); }
-
-  [[nodiscard]] DeviceWord read_word() const {
+  /// Runs a kernel that answers in one word, whose every byte starts as `start`.
+  DeviceWord answer_of(auto queue, std::uint8_t start, const auto&... arguments) {
+    set_bytes(word_.get(), sizeof(DeviceWord), start);
+    queue(arguments..., reinterpret_cast<DeviceWord*>(word_.get()), stream_.get());
     DeviceWord value = 0;
-    CHECK_CUDA(cudaMemcpy(&value, word(), sizeof value, cudaMemcpyDeviceToHost));
+    CHECK_CUDA(cudaMemcpy(&value, word_.get(), sizeof value, cudaMemcpyDeviceToHost));
     return value;
   }
 

@@ -96,12 +96,12 @@ Timing CudaTimer::time_graph(cudaGraphExec_t graph, int times) {
   return {elapsed_seconds(), counted_clock_mhz()};
 }
 
-Timing CudaTimer::time_direct(const std::function<void()>& work) {
+Timing CudaTimer::time_direct(const std::function<void()>& work, int times) {
   CHECK_CUDA(cudaDeviceSynchronize());
   CHECK_CUDA(cudaEventRecord(start_.get(), stream_));
   // Work on another stream must not start ahead of the event.
   CHECK_CUDA(cudaEventSynchronize(start_.get()));
-  work();
+  for (int i = 0; i < times; ++i) work();
   CHECK_CUDA(cudaDeviceSynchronize());
   CHECK_CUDA(cudaEventRecord(stop_.get(), stream_));
   CHECK_CUDA(cudaEventSynchronize(stop_.get()));

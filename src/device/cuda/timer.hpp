@@ -21,6 +21,9 @@ class CudaTimer {
  public:
   CudaTimer(Device& device, cudaStream_t stream);
 
+  /// Of what `work` queues on the stream.
+  std::unique_ptr<Batch> batch(const std::function<void()>& work, Replay replay);
+
   /// Fills L2 with other data. It only reads, which leaves nothing to write back during a sample.
   void queue_cache_flush();
 
@@ -28,7 +31,7 @@ class CudaTimer {
   Timing time_graph(cudaGraphExec_t graph, int times);
 
   /// Counts all that `work` starts, on whichever stream, and the host's time to start it.
-  Timing time_direct(const std::function<void()>& work);
+  Timing time_direct(const std::function<void()>& work, int times);
 
  private:
   [[nodiscard]] double elapsed_seconds() const;

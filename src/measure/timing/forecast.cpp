@@ -1,9 +1,11 @@
-#include "measure/forecast.hpp"
+#include "measure/timing/forecast.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <ranges>
 #include <vector>
+
+#include "util/errors.hpp"
 
 namespace gemmflops {
 namespace {
@@ -29,9 +31,29 @@ Problem halve(Problem problem) {
   return problem;
 }
 
+/// Times one launch, unless the kernel declines. A part of the problem needs no more memory than
+/// the whole, so it runs on the same matrices.
+std::optional<double> probe(Runner& runner, const Problem& part) {
+  if (runner.kernel.refusal && runner.kernel.refusal(part, runner.device().info()))
+    return std::nullopt;
+  try {
+    const auto batch = runner.device().batch(part, runner.prepare(part).at(0).launch,
+                                             runner.workload.operands(1), Replay::kDirect);
+    // The first run may have loaded code.
+    const double first = runner.run(*batch).seconds;
+    return first > 1 ? first : std::min(first, runner.run(*batch).seconds);
+  } catch (const Unsupported&) {
+    return std::nullopt;
+  } catch (const OutOfMemory&) {
+    return std::nullopt;
+  }
+}
+
 }  // namespace
 
-double forecast_seconds(const Problem& problem, double limit_seconds, const Probe& probe) {
+double forecast_seconds(Runner& runner) {
+  const Problem& problem = runner.job.problem;
+  const double limit_seconds = runner.job.method->max_seconds;
   if (std::isinf(limit_seconds)) return 0;
   std::vector<Problem> ladder;
   for (Problem rung = problem; rung.flop() > kSmallestFlop;) {
@@ -40,7 +62,7 @@ double forecast_seconds(const Problem& problem, double limit_seconds, const Prob
   }
   double forecast = 0;
   for (const Problem& rung : std::views::reverse(ladder)) {
-    const std::optional<double> seconds = probe(rung);
+    const std::optional<double> seconds = probe(runner, rung);
     if (!seconds) continue;
     forecast = *seconds * problem.flop() / rung.flop();
     if (forecast < limit_seconds / kMargin) break;

@@ -1,22 +1,21 @@
-// What the slices of a sustained run say. It sees only numbers.
 #pragma once
 
 #include <vector>
 
-#include "device/device.hpp"
+#include "measure/check/referee.hpp"
+#include "measure/timing/sampler.hpp"
 
 namespace gemmflops {
 
 struct Settled {
-  /// Of one launch.
-  double seconds = 0;
+  Reading reading;
+  /// Of one launch, in the slowest second.
   double slowest_seconds = 0;
-  std::optional<double> noise;
-  int slices = 0;
-  std::optional<double> clock_mhz;
   Sensors sensors;
+  bool bits_vary = false;
 };
 
+/// What the slices of a sustained run say. It sees only numbers.
 class Endurance {
  public:
   /// NVML averages power over the last second, so a shorter run has no reading of its own.
@@ -41,5 +40,8 @@ class Endurance {
   std::vector<Slice> slices_;
   double seconds_ = 0;
 };
+
+/// In place of sampling: runs the batch back to back, and checks what it writes all the while.
+Settled sustain(Runner& runner, Referee& referee, const Recording& timed);
 
 }  // namespace gemmflops

@@ -2,11 +2,25 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <vector>
 
-#include "util/statistics.hpp"
+#include "device/device.hpp"
 
 namespace gemmflops {
+
+/// What a series of timings says.
+struct Reading {
+  /// The median time of one launch.
+  double seconds = 0;
+  /// The interquartile range over the median; empty for a single sample.
+  std::optional<double> noise;
+  int samples = 0;
+  std::optional<double> clock_mhz;
+};
+
+/// Of timings of `launches` launches each. There is at least one.
+Reading summarise(std::span<const Timing> timings, int launches);
 
 struct StopRule {
   /// Exactly this many, in place of the rest of the rule.
@@ -23,20 +37,16 @@ class Sampler {
   explicit Sampler(StopRule rule) : rule_(rule) {}
 
   /// `wall_seconds` also has what goes with a sample: the flush and the pause.
-  void add(double sample_seconds, double wall_seconds);
+  void add(const Timing& sample, double wall_seconds);
 
   [[nodiscard]] bool done() const;
 
   [[nodiscard]] int count() const { return static_cast<int>(samples_.size()); }
-  [[nodiscard]] double median_seconds() const { return median(samples_); }
-
-  /// The interquartile range over the median; empty for a single sample.
-  [[nodiscard]] std::optional<double> noise() const;
+  [[nodiscard]] Reading reading(int launches) const { return summarise(samples_, launches); }
 
  private:
   StopRule rule_;
-  std::vector<double> samples_;
-  double sampled_seconds_ = 0;
+  std::vector<Timing> samples_;
   double wall_seconds_ = 0;
 };
 

@@ -1,7 +1,8 @@
-#include "measure/sampler.hpp"
+#include "measure/timing/sampler.hpp"
 
-#include <algorithm>
 #include <cmath>
+
+#include "util/statistics.hpp"
 
 namespace gemmflops {
 namespace {
@@ -18,9 +19,21 @@ constexpr int kMostSamples = 1000;
 
 }  // namespace
 
-void Sampler::add(double sample_seconds, double wall_seconds) {
-  samples_.push_back(sample_seconds);
-  sampled_seconds_ += sample_seconds;
+Reading summarise(std::span<const Timing> timings, int launches) {
+  std::vector<double> times;
+  std::vector<double> clocks;
+  for (const Timing& timing : timings) {
+    times.push_back(timing.seconds);
+    if (timing.clock_mhz) clocks.push_back(*timing.clock_mhz);
+  }
+  return {median(times) / launches,
+          times.size() > 1 ? std::optional(relative_spread(times)) : std::nullopt,
+          static_cast<int>(times.size()),
+          clocks.empty() ? std::nullopt : std::optional(median(clocks))};
+}
+
+void Sampler::add(const Timing& sample, double wall_seconds) {
+  samples_.push_back(sample);
   wall_seconds_ += wall_seconds;
 }
 
@@ -31,14 +44,10 @@ bool Sampler::done() const {
   if (rule_.fixed_count) return count() >= *rule_.fixed_count;
   if (count() < rule_.least_count) return false;
   if (after_next > rule_.patience_seconds || count() >= kMostSamples) return true;
-  const bool long_samples = sampled_seconds_ / count() >= kLongSampleSeconds;
-  if (count() < (long_samples ? kLeastLongSamples : kLeastShortSamples)) return false;
-  return kIntervalPerRange * noise().value_or(0) / std::sqrt(count()) <= kWantedPrecision;
-}
-
-std::optional<double> Sampler::noise() const {
-  if (count() < 2) return std::nullopt;
-  return relative_spread(samples_);
+  const Reading so_far = reading(1);
+  if (count() < (so_far.seconds >= kLongSampleSeconds ? kLeastLongSamples : kLeastShortSamples))
+    return false;
+  return kIntervalPerRange * so_far.noise.value_or(0) / std::sqrt(count()) <= kWantedPrecision;
 }
 
 }  // namespace gemmflops

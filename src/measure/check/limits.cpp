@@ -1,4 +1,4 @@
-#include "measure/limits.hpp"
+#include "measure/check/limits.hpp"
 
 #include <fmt/format.h>
 
@@ -22,18 +22,12 @@ struct Distribution {
 
 Distribution distribution_of(Fill fill, Dtype dtype) {
   const double range = dtype == Dtype::kInt8 ? kIntegerLargest : 1;
-  switch (fill) {
-    case Fill::kNormal:
-      return dtype == Dtype::kInt8 ? Distribution{0, kIntegerNormalScale, range}
-                                   : Distribution{0, 1, 6};
-    case Fill::kUniform:
-      return {0, range / std::numbers::sqrt3, range};
-    case Fill::kPositive:
-      return {range / 2, range / std::numbers::sqrt3, range};
-    case Fill::kZeros:
-      break;
+  if (fill == Fill::kZeros) return {0, 0, 0};
+  if (fill != Fill::kNormal) {
+    return {fill == Fill::kPositive ? range / 2 : 0, range / std::numbers::sqrt3, range};
   }
-  return {0, 0, 0};
+  return dtype == Dtype::kInt8 ? Distribution{0, kIntegerNormalScale, range}
+                               : Distribution{0, 1, 6};
 }
 
 struct OutputRange {

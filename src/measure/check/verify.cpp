@@ -1,4 +1,4 @@
-#include "measure/verify.hpp"
+#include "measure/check/verify.hpp"
 
 #include <fmt/format.h>
 
@@ -7,8 +7,9 @@
 #include <numbers>
 #include <numeric>
 #include <ranges>
+#include <set>
 
-#include "measure/limits.hpp"
+#include "measure/check/limits.hpp"
 #include "util/stopwatch.hpp"
 
 namespace gemmflops {
@@ -25,9 +26,8 @@ class TileWalk {
         stride_(static_cast<Index>(static_cast<double>(count_) / std::numbers::phi)) {
     while (std::gcd(stride_, count_) != 1) ++stride_;
     for (const Index first : {Index{0}, count_ - per_matrix_}) {
-      for (const Index corner : {Index{0}, across_ - 1, per_matrix_ - across_, per_matrix_ - 1}) {
-        if (!is_corner(first + corner)) corners_.push_back(first + corner);
-      }
+      corners_.insert(
+          {first, first + across_ - 1, first + per_matrix_ - across_, first + per_matrix_ - 1});
     }
   }
 
@@ -39,15 +39,12 @@ class TileWalk {
     }
     for (; steps_ < count_ && std::ssize(tiles) < most + 8; ++steps_) {
       position_ = (position_ + stride_) % count_;
-      if (!is_corner(position_)) tiles.push_back(tile_at(position_));
+      if (!corners_.contains(position_)) tiles.push_back(tile_at(position_));
     }
     return tiles;
   }
 
  private:
-  [[nodiscard]] bool is_corner(Index number) const {
-    return std::ranges::count(corners_, number) > 0;
-  }
   [[nodiscard]] Tile tile_at(Index number) const {
     return {number / per_matrix_, number % per_matrix_ / across_ * kCheckTile,
             number % across_ * kCheckTile};
@@ -57,7 +54,7 @@ class TileWalk {
   Index per_matrix_;
   Index count_;
   Index stride_;
-  std::vector<Index> corners_;
+  std::set<Index> corners_;
   Index position_ = 0;
   Index steps_ = 0;
 };
@@ -93,7 +90,7 @@ std::string position_of(const Problem& problem, Index index) {
 Verdict verify_launch(const Workload& workload, const Operands& operands, const Limits& limits,
                       const CheckEffort& effort) {
   const Problem& problem = workload.problem();
-  const Index elements = problem.batch * problem.m * problem.n;
+  const Index elements = problem.c_elements();
   Verdict verdict;
   verdict.rel_error_limit = limits.whole;
   if (const std::optional<Index> distance = workload.find_stray_write(operands.c)) {
@@ -136,8 +133,7 @@ Verdict verify_batch(Workload& workload, int launches, Fill fill, const CheckEff
   const Operands& last = operands.back();
   // Short of memory for copies, a later launch has written over the first one's C.
   const Operands& first =
-      *std::ranges::find_if(std::views::reverse(operands),
-                            [&](const auto& launch) { return launch.c == operands.front().c; });
+      *std::ranges::find(operands | std::views::reverse, operands.front().c, &Operands::c);
 
   Verdict verdict = verify_launch(workload, first, limits, effort);
   if (verdict.fault || &first == &last) return verdict;

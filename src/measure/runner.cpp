@@ -1,0 +1,55 @@
+#include "measure/runner.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "util/errors.hpp"
+
+namespace gemmflops {
+
+/// Added to a launch's time limit, for loading code and for a busy host.
+constexpr double kGraceSeconds = 3;
+
+std::vector<Launcher> Runner::prepare(const Problem& problem) const {
+  // Libraries can take many seconds to load, or to compile for a new card.
+  announce(kernel.name,
+           kernel.is_plugin ? job.method->max_seconds + kGraceSeconds : kOwnWorkSeconds);
+  return kernel.prepare(problem, device());
+}
+
+Recording Runner::record(const Launch& launch, int launches, Replay replay) {
+  announce_own_work();
+  workload.extend_inputs(launches);
+  announce_launch();
+  return {device().batch(job.problem, launch, workload.operands(launches), replay), launches};
+}
+
+int Runner::launches_per_sample(double launch_seconds) const {
+  return static_cast<int>(
+      std::clamp<double>(std::round(kSampleSeconds / launch_seconds), 1, workload.most_launches()));
+}
+
+Timing Runner::run(Batch& batch, std::optional<int> repeats) {
+  announce_launch();
+  const Timing timing = batch.run(job.cache == Cache::kCold && !repeats, repeats.value_or(1));
+  if (!std::isfinite(timing.seconds) || timing.seconds <= 0) {
+    throw DeviceError(fmt::format("the timer read {} s, so nothing was measured", timing.seconds));
+  }
+  spent_seconds += timing.seconds;
+  return timing;
+}
+
+Timing Runner::run_and_rest(Batch& batch) {
+  const Timing timing = run(batch);
+  device().rest(timing.seconds);
+  return timing;
+}
+
+void Runner::announce_launch() const {
+  // A forecast can be well short, and a slow kernel must not be taken for a hung one.
+  announce(kernel.name, std::max(job.method->max_seconds, 4 * expected_seconds) + kGraceSeconds);
+}
+
+}  // namespace gemmflops

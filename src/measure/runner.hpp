@@ -1,0 +1,56 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "kernels/kernel.hpp"
+#include "measure/workload.hpp"
+
+namespace gemmflops {
+
+/// Told, before each step, whose work it is and how long it may take before it counts as hung.
+/// The name is empty for work that is no kernel's.
+using Announce = std::function<void(const std::string& kernel, double seconds)>;
+
+/// Filling and checking have no limit of the user's, but a dead card must not stall a run for ever.
+inline constexpr double kOwnWorkSeconds = 600;
+
+/// A launch this long is a sample by itself, and needs no warming up.
+inline constexpr double kSlowLaunchSeconds = 0.01;
+
+/// Launches of one launcher, ready to run.
+struct Recording {
+  std::unique_ptr<Batch> batch;
+  int launches = 1;
+};
+
+/// Runs one kernel on one case: each step under a deadline, and its time counted.
+struct Runner {
+  const Kernel& kernel;
+  const Case& job;
+  Workload& workload;
+  const Announce& announce;
+  /// Of one launch; 0 without a forecast.
+  double expected_seconds = 0;
+  double spent_seconds = 0;
+
+  [[nodiscard]] Device& device() const { return workload.device(); }
+  [[nodiscard]] bool on_gpu() const { return kernel.device == DeviceKind::kGpu; }
+
+  [[nodiscard]] std::vector<Launcher> prepare(const Problem& problem) const;
+  Recording record(const Launch& launch, int launches, Replay replay = Replay::kRecorded);
+  [[nodiscard]] int launches_per_sample(double launch_seconds) const;
+
+  /// Repeats follow the run before them without a flush of the cache.
+  Timing run(Batch& batch, std::optional<int> repeats = std::nullopt);
+  Timing run_and_rest(Batch& batch);
+
+  void announce_own_work() const { announce(kernel.name, kOwnWorkSeconds); }
+
+ private:
+  void announce_launch() const;
+};
+
+}  // namespace gemmflops
