@@ -24,6 +24,8 @@ __global__ void spin_kernel(const volatile unsigned* word) {
   }
 }
 
+__global__ void walk_kernel(const void* zeros) { walk_lines(zeros); }
+
 cudaStream_t as_stream(void* stream) { return static_cast<cudaStream_t>(stream); }
 
 void planted_on_gpu(Bug bug, const Problem& problem, const Operands& operands, void* stream) {
@@ -65,6 +67,10 @@ struct OwnStream {
 };
 
 }  // namespace
+
+void walk_lines_on_gpu(const void* zeros, void* stream) {
+  walk_kernel<<<1, 1, 0, as_stream(stream)>>>(zeros);
+}
 
 void add_planted_gpu_kernels(std::vector<Kernel>& kernels) {
   const auto add = [&](const char* name, const auto& launch) {

@@ -12,9 +12,14 @@ class Checker : public OnEachDevice {
     return {"right", "blas"};
   }
 
-  static void expect_ok_or_refused(const Case& job) {
+  /// Only a kernel that lacks the dtype on this device, or cuBLAS on an odd shape, may decline.
+  static void expect_ok(const Case& job) {
+    const Dtype dtype = job.problem.dtype;
+    const bool is_plain = dtype == Dtype::kFp64 || dtype == Dtype::kFp32;
     for (const Row& row : measure(device(), job)) {
-      EXPECT_TRUE(row.ok() || (row.status == status::kUnsupported && row.reason)) << show(row);
+      const bool may_decline = !is_plain && (row.kernel == "blas" || row.kernel == "cublas");
+      if (may_decline && row.status == status::kUnsupported && row.reason) continue;
+      EXPECT_TRUE(row.ok() && row.rel_error <= row.rel_error_limit) << show(row);
     }
   }
 };
@@ -80,13 +85,26 @@ TEST_P(Checker, LaunchErrorIsAnErrorRowAndTheNextKernelRuns) {
 }
 
 TEST_P(Checker, PassesRightKernelsAtLargeK) {
+  // The least of these k at which no check could judge the case.
+  const auto first_refused = [](Dtype dtype, Fill fill) -> Index {
+    if (dtype == Dtype::kFp8Fast) return fill == Fill::kPositive ? 16384 : 500000;
+    const bool overflows = dtype == Dtype::kFp16 && fill == Fill::kPositive;
+    return overflows ? 500000 : kMaxExtent;
+  };
   const Index side = on_gpu() ? 64 : 4;
+  const Layout nt{false, true};
   for (const DtypeInfo& type : kDtypes) {
     for (const Fill fill : {Fill::kNormal, Fill::kUniform, Fill::kPositive, Fill::kZeros}) {
-      const Layout nt{false, true};
-      expect_ok_or_refused(case_of({type.dtype, nt, 8, 64, 16384}, once(right_kernels()), fill));
-      expect_ok_or_refused(
-          case_of({type.dtype, nt, side, side, 500000}, once(right_kernels()), fill));
+      for (const Problem& problem :
+           {Problem{type.dtype, nt, 8, 64, 16384}, Problem{type.dtype, nt, side, side, 500000}}) {
+        const Case job = case_of(problem, once(right_kernels()), fill);
+        if (problem.k < first_refused(type.dtype, fill)) {
+          expect_ok(job);
+        } else {
+          const Row row = measure(device(), job).at(0);
+          EXPECT_EQ(row.status, status::kUnsupported) << show(row);
+        }
+      }
     }
   }
 }
@@ -97,7 +115,7 @@ TEST_P(Checker, PassesResultsNearZero) {
       for (const Index k : {1, 4096}) {
         Case job = case_of({type.dtype, {false, true}, 1, 1, k}, once(right_kernels()));
         job.seed = seed;
-        expect_ok_or_refused(job);
+        expect_ok(job);
       }
     }
   }

@@ -24,13 +24,21 @@ class Kernels : public OnEachDevice {
     return all;
   }
 
-  /// Only cuBLAS and the kernels made for some dtypes may decline, and they must say why.
+  /// Kernels made for some dtypes may decline the others, and cuBLAS the shapes that it lacks.
+  static bool may_decline(const Text& name, const Problem& problem) {
+    if (!on_gpu() || name == "naive" || name == "tiled" || name == "tuned") return false;
+    if (name == "cublas" || name == "cublas-best") {
+      return problem.input_size() == 1 || problem.dtype == Dtype::kTf32 ||
+             problem.c_elements() > 1 << 20;
+    }
+    const Kernel& kernel = *find_kernel(all_kernels(), name.value_or(""), GetParam());
+    return kernel.refusal && kernel.refusal(problem, device().info());
+  }
+
   static void expect_right(const Problem& problem, Method method = once(names())) {
     method.verify_full = true;
     for (const Row& row : measure(device(), case_of(problem, std::move(method)))) {
-      const bool takes_all =
-          !on_gpu() || row.kernel == "naive" || row.kernel == "tiled" || row.kernel == "tuned";
-      if (!takes_all && row.status == status::kUnsupported && row.reason) continue;
+      if (row.status == status::kUnsupported && may_decline(row.kernel, problem)) continue;
       EXPECT_TRUE(row.ok() && row.checked_pct == 100) << show(row);
     }
   }

@@ -78,6 +78,22 @@ GEMMFLOPS_HOST_DEVICE void planted_element(Bug bug, const Problem& problem,
   c[bug == Bug::kTransposes ? column * problem.m + row : index] = static_cast<Output>(result);
 }
 
+inline constexpr unsigned kWalkLines = 1024;
+inline constexpr unsigned kWalkLineWords = 32;
+
+/// Visits each 128-byte line of a buffer of zeros once, in an order that no prefetcher follows.
+/// Each load waits for the one before, so the time tells where the lines were.
+GEMMFLOPS_HOST_DEVICE inline void walk_lines(const void* zeros) {
+  unsigned line = 0;
+  for (unsigned step = 0; step < kWalkLines; ++step) {
+    const unsigned zero =
+        static_cast<const volatile unsigned*>(zeros)[Index{line} * kWalkLineWords];
+    line = (line * 165 + 1 + zero) % kWalkLines;
+  }
+}
+
+void walk_lines_on_gpu(const void* zeros, void* stream);
+
 void planted_on_cpu(Bug bug, const Problem& problem, const Operands& operands);
 
 /// A kernel whose launch is `launch(problem, operands, stream)`, from a fresh copy for each case.

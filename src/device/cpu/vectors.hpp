@@ -11,6 +11,9 @@ using VectorBytes = std::integral_constant<int, kBytes>;
 template <class T, int kBytes>
 using Vector [[gnu::vector_size(kBytes)]] = T;
 
+/// Tests lower it, to run what a CPU with narrower vectors would.
+inline int most_vector_bytes = 64;
+
 #ifdef __x86_64__
 template <class Work>
 [[gnu::target("avx512f,fma"), gnu::flatten]] void run_with_avx512(const Work& work) {
@@ -28,8 +31,9 @@ template <class Work>
 template <class Work>
 void with_widest_vectors(const Work& work) {
 #ifdef __x86_64__
-  if (__builtin_cpu_supports("avx512f")) return run_with_avx512(work);
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return run_with_avx2(work);
+  if (most_vector_bytes >= 64 && __builtin_cpu_supports("avx512f")) return run_with_avx512(work);
+  if (most_vector_bytes >= 32 && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
+    return run_with_avx2(work);
 #endif
   work(VectorBytes<16>{});
 }
