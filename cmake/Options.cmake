@@ -11,6 +11,12 @@ target_compile_options(gemmflops_options INTERFACE
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   target_compile_options(gemmflops_options INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict>)
 endif()
+if(GEMMFLOPS_SANITIZE)
+  set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+  target_compile_options(gemmflops_options INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:${sanitizers}>")
+  target_compile_definitions(gemmflops_options INTERFACE _GLIBCXX_ASSERTIONS)
+  target_link_options(gemmflops_options INTERFACE ${sanitizers})
+endif()
 if(GEMMFLOPS_WERROR)
   target_compile_options(gemmflops_options INTERFACE
     "$<$<COMPILE_LANGUAGE:CXX>:-Werror>"

@@ -1,0 +1,19 @@
+// Stands in for all that is built on wgmma, in a build for cards that lack it.
+#include "kernels/cuda/gpu_kernels.hpp"
+#include "probe/gpu_loops.hpp"
+#include "util/errors.hpp"
+
+namespace gemmflops {
+
+constexpr const char* kLeftOut = "this build is for another card; scripts/run builds for this one";
+
+Launcher gpu::wgmma_launcher(const Problem&, const Tiling&, Device&) {
+  throw Unsupported(kLeftOut);
+}
+Launcher gpu::split_launcher(const Problem&, const Tiling&, Device&) {
+  throw Unsupported(kLeftOut);
+}
+std::vector<Launcher> gpu::prepare_split(const Problem&, Device&) { throw Unsupported(kLeftOut); }
+void add_wgmma_loops(Device&, std::vector<Loop>&) {}
+
+}  // namespace gemmflops
