@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "cmd/commands.hpp"
-#include "plan/values.hpp"
+#include "core/values.hpp"
 #include "report/table.hpp"
 #include "util/input_file.hpp"
 #include "util/json.hpp"
@@ -16,11 +16,8 @@ Standards standards_from(const CheckFlags& flags) {
   standards.tolerance_pct = parse_flag("tolerance", flags.tolerance, parse_percent);
   if (flags.min_peak_pct)
     standards.min_peak_pct = parse_flag("min-peak-pct", *flags.min_peak_pct, parse_percent);
-  if (flags.expect) {
-    standards.expected_cards = parse_flag("expect", *flags.expect, [](std::string_view text) {
-      return parse_integer(text, 1, kMaxExtent);
-    });
-  }
+  if (flags.expect)
+    standards.expected_cards = parse_flag("expect", *flags.expect, parse_integer, 1, kMaxExtent);
   if (flags.hosts) {
     standards.hosts = parse_flag("hosts", *flags.hosts, [](std::string_view name) {
       return parse_hosts(InputFile(std::string(name)).rest(std::size_t{64} << 20));

@@ -2,8 +2,10 @@
 
 #include <CLI/CLI.hpp>
 #include <csignal>
+#include <tuple>
 
 #include "cmd/commands.hpp"
+#include "core/axes.hpp"
 #include "core/version.hpp"
 #include "plan/read/suite.hpp"
 #include "util/errors.hpp"
@@ -45,27 +47,28 @@ class FlagGroup {
     add(name, type, help, [&entries](const std::string& text) { entries.push_back(text); });
   }
 
-  template <class Target>
-  void value(const char* name, Target& target, const char* type, const char* help) const {
+  void value(const char* name, auto& target, const char* type, const char* help) const {
     add(name, type, help, [&target](const std::string& text) { target = text; });
   }
 
-  template <class Target>
-  void flag(const char* name, Target& target, const char* help) const {
+  void flag(const char* name, auto& target, const char* help) const {
     app_.add_flag_callback(name, [&target] { target = true; }, help)->group(heading_);
+  }
+
+  void axis(const std::string& flag, Request& request) const {
+    constexpr std::array kTypes{"SIZES", "LIST", "NUMBER", "N", "TEXT"};  // By Axis::Takes.
+    const Axis& axis = *find_axis(flag);
+    add(("--" + flag).c_str(), kTypes.at(axis.takes), axis.help,
+        [flag, &request](const std::string& text) { request.axes[flag].push_back(text); });
   }
 
   /// The words that are no flags.
   void words(const char* name, std::vector<std::string>& entries, const char* help) const {
-    app_.add_option(
-            name,
-            [&entries](const CLI::results_t& texts) {
-              entries = texts;
-              return true;
-            },
-            help)
-        ->expected(0, -1)
-        ->allow_extra_args();
+    const auto take = [&entries](const CLI::results_t& texts) {
+      entries = texts;
+      return true;
+    };
+    app_.add_option(name, take, help)->expected(0, -1)->allow_extra_args();
   }
 
  private:
@@ -94,25 +97,16 @@ constexpr const char* kFilesHelp = "Results in JSON, JSON Lines or CSV; - is sta
 void declare(CLI::App& app, MeasureFlags& flags) {
   Request& request = flags.request;
   const FlagGroup problem(app, "Problem");
-  problem.list("--n", request.n, "SIZES", "Columns of B and C (default 4096; 1024 on the CPU)");
-  problem.list("--m", request.m, "SIZES", "Rows of A and C (default: the case's n)");
-  problem.list("--k", request.k, "SIZES", "The inner size (default: the case's n)");
+  for (const char* size : {"n", "m", "k"}) problem.axis(size, request);
   problem.list("--shape", request.shape, "MxNxK", "One shape, in place of those three; repeatable");
   problem.list(
       "--shapes", request.shapes, "FILE",
       "A CSV with columns m, n, k (and label, dtype, layout, batch, calls), or a cuBLASLt log");
   problem.value("--config", flags.config, "SUITE",
                 ("A JSON file of flags, or one of " + shipped_suite_names()).c_str());
-  problem.list("--dtype", request.dtype, "LIST",
-               "fp32 (default), fp64, tf32, fp16, bf16, fp8, fp8-fast, int8");
-  problem.list("--layout", request.layout, "LIST",
-               "nn (default), nt (x @ W.T; default for 8-bit types), tn, tt");
-  problem.list("--batch", request.batch, "SIZES", "Products in one call (default 1)");
-  problem.value("--alpha", request.alpha, "NUMBER", "Default 1");
-  problem.value("--beta", request.beta, "NUMBER", "Default 0");
-  problem.list("--fill", request.fill, "LIST", "normal (default), uniform, positive, zeros");
-  problem.value("--seed", request.seed, "N", "For the inputs (default 1)");
-  problem.value("--label", request.label, "TEXT", "Copied into every row");
+  for (const Axis& axis : axes()) {
+    if (axis.role != Axis::kExtent && axis.flag() != "cache") problem.axis(axis.flag(), request);
+  }
 
   const FlagGroup method(app, "Measuring");
   method.list("--kernel", request.kernel, "LIST", "Names from `gemmflops kernels`, or all");
@@ -126,7 +120,7 @@ void declare(CLI::App& app, MeasureFlags& flags) {
   method.value("--sustain", request.sustain, "TIME",
                "Back-to-back load (60s, 5m) in place of bursts, with power and heat");
   method.flag("--transfers", request.transfers, "Also time the copies to the card and back");
-  method.list("--cache", request.cache, "LIST", "cold (default), warm");
+  method.axis("cache", request);
   method.value("--max-time", request.max_time, "TIME",
                "Most that one kernel may spend on one case (default 10s)");
   method.value("--samples", request.samples, "N",
@@ -189,34 +183,16 @@ void declare(const FlagGroup& options, CheckFlags& flags) {
   options.value("--hosts", flags.hosts, "FILE", "Hosts that must each have an ok row");
 }
 
-struct Command {
-  const CLI::App* app;
-  std::function<int()> run;
-};
-
-template <class Flags, class... Context>
-Command add_command(CLI::App& app, const char* name, const char* description,
-                    int (*run)(const Flags&, Context&...),
-                    std::type_identity_t<Context>&... context) {
-  const auto flags = std::make_shared<Flags>();
-  CLI::App* command = app.add_subcommand(name, description);
-  const FlagGroup options(*command, "Options");
-  declare(options, *flags);
-  options.flag("--json", flags->json, "Write JSON");
-  return {command, [flags, run, &context...] { return run(*flags, context...); }};
-}
-
 std::string version_line() {
   const std::optional<std::string> cuda = built_cuda_version();
   return std::string("gemmflops ") + kVersion + (cuda ? " (CUDA " + *cuda + ")" : " (CPU only)");
 }
 
-void refuse_misplaced_flags(const CLI::App& app, const CLI::App& command) {
+void refuse_misplaced_flags(const CLI::App& app, const std::string& command) {
   for (const CLI::Option* option : app.get_options()) {
-    if (option->count() > 0) {
-      throw BadInput(option->get_name() + " doesn't go before '" + command.get_name() +
-                     "'; see gemmflops " + command.get_name() + " --help");
-    }
+    if (option->count() == 0) continue;
+    throw BadInput(option->get_name() + " doesn't go before '" + command + "'; see gemmflops " +
+                   command + " --help");
   }
 }
 
@@ -227,20 +203,27 @@ int dispatch(int argc, char** argv, const Toolbox& toolbox, Console& console) {
   MeasureFlags measure_flags;
   declare(app, measure_flags);
   app.require_subcommand(0, 1);
-  const std::array commands{
-      add_command(app, "kernels", "List the kernels, and what each takes here", kernels_command,
-                  toolbox, console),
-      add_command(app, "device", "Describe each GPU and the CPU, with their peaks", device_command,
-                  toolbox, console),
-      add_command(app, "precision", "Compare the CPU's and the GPU's digits", precision_command,
-                  toolbox, console),
-      add_command(app, "report", "Merge result files into a table, another format or a chart",
-                  report_command, console),
-      add_command(app, "compare", "Hold new results against old ones; exit 1 on a loss",
-                  compare_command, console),
-      add_command(app, "check", "Name slow, wrong or missing cards and hosts; exit 1 if any",
-                  check_command, console),
+  std::optional<int> exit_code;
+  // A command runs at the end of parsing, with the toolbox if it takes one.
+  const auto add = [&]<class Flags, class... Context>(const char* name,
+                                                      int (*run)(const Flags&, Context&...),
+                                                      const char* description) {
+    const auto flags = std::make_shared<Flags>();
+    CLI::App* command = app.add_subcommand(name, description);
+    const FlagGroup options(*command, "Options");
+    declare(options, *flags);
+    options.flag("--json", flags->json, "Write JSON");
+    command->callback([&, name, run, flags] {
+      refuse_misplaced_flags(app, name);
+      exit_code = run(*flags, std::get<Context&>(std::tie(toolbox, console))...);
+    });
   };
+  add("kernels", kernels_command, "List the kernels, and what each takes here");
+  add("device", device_command, "Describe each GPU and the CPU, with their peaks");
+  add("precision", precision_command, "Compare the CPU's and the GPU's digits");
+  add("report", report_command, "Merge result files into a table, another format or a chart");
+  add("compare", compare_command, "Hold new results against old ones; exit 1 on a loss");
+  add("check", check_command, "Name slow, wrong or missing cards and hosts; exit 1 if any");
 
   try {
     app.parse(argc, argv);
@@ -253,12 +236,7 @@ int dispatch(int argc, char** argv, const Toolbox& toolbox, Console& console) {
   } catch (const CLI::ParseError& error) {
     throw BadInput(std::string(error.what()) + "; see gemmflops --help");
   }
-  for (const Command& command : commands) {
-    if (!command.app->parsed()) continue;
-    refuse_misplaced_flags(app, *command.app);
-    return command.run();
-  }
-  return measure_command(measure_flags, toolbox, console);
+  return exit_code ? *exit_code : measure_command(measure_flags, toolbox, console);
 }
 
 }  // namespace

@@ -2,7 +2,7 @@
 #include <fmt/ranges.h>
 
 #include "cmd/commands.hpp"
-#include "plan/values.hpp"
+#include "core/values.hpp"
 
 namespace gemmflops {
 
@@ -16,21 +16,17 @@ Format chosen_format(const Request::Value& format, bool json) {
 }
 
 Reading read_and_warn(const std::string& file, Console& console) {
-  try {
-    Reading reading = read_result_file(file);
-    if (reading.cut_off && reading.rows.empty()) throw BadInput(*reading.cut_off);
-    if (reading.cut_off) {
-      console.warning(fmt::format("{} is cut off, and has {}: {}", file,
-                                  counted(reading.rows.size(), "whole row"), *reading.cut_off));
-    }
-    if (!reading.foreign_fields.empty()) {
-      console.warning(fmt::format("{}: left out, as no field of this version's rows: {}", file,
-                                  fmt::join(reading.foreign_fields, ", ")));
-    }
-    return reading;
-  } catch (const BadInput& error) {
-    throw BadInput(file + ": " + error.what());
+  Reading reading = blaming(file, [&] { return read_result_file(file); });
+  if (reading.cut_off && reading.rows.empty()) throw BadInput(file + ": " + *reading.cut_off);
+  if (reading.cut_off) {
+    console.warning(fmt::format("{} is cut off, and has {}: {}", file,
+                                counted(reading.rows.size(), "whole row"), *reading.cut_off));
   }
+  if (!reading.foreign_fields.empty()) {
+    console.warning(fmt::format("{}: left out, as no field of this version's rows: {}", file,
+                                fmt::join(reading.foreign_fields, ", ")));
+  }
+  return reading;
 }
 
 }  // namespace gemmflops

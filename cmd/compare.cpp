@@ -5,10 +5,9 @@
 #include <algorithm>
 
 #include "cmd/commands.hpp"
-#include "plan/values.hpp"
+#include "core/values.hpp"
 #include "report/row_columns.hpp"
-#include "report/typeset.hpp"
-#include "util/json.hpp"
+#include "report/table.hpp"
 
 namespace gemmflops {
 namespace {
@@ -38,11 +37,7 @@ std::string as_json(const Changes& changes, bool strict, bool passed) {
   }
   std::string text = fmt::format(R"({{"passed":{},"setup":{},"rows":[)", passed, json_text(setup));
   for (const RowChange& pair : changes.rows) {
-    Json row = Json::object();
-    for (const Field& field : std::span(kFields.data(), find_field("calls"))) {
-      std::visit([&](auto member) { row[std::string(field.name)] = or_null(pair.asked().*member); },
-                 field.member);
-    }
+    Json row = asked_json(pair.asked());
     row["host"] = or_null(pair.asked().host);
     row["device"] = or_null(pair.asked().device);
     row["verdict"] = name_of(pair.change);
@@ -81,15 +76,13 @@ std::string as_text(const Changes& changes, bool strict, bool passed, double tol
                                : shown(side.row->status);
   };
   table.result_columns = {
-      column(asked, "kernel", kLeft, [](const Row& row) { return shown(row.kernel); }),
+      column_of(asked, "kernel", kLeft, &Row::kernel),
       column(changes.rows, "old (ms)", kRight,
              [&](const RowChange& pair) { return time_of(pair.before); }),
       column(changes.rows, "new (ms)", kRight,
              [&](const RowChange& pair) { return time_of(pair.after); }),
-      column(changes.rows, "speed", kRight,
-             [](const RowChange& pair) { return shown(pair.speedup, "{:.3f}×"); }),
-      column(changes.rows, "noise", kRight,
-             [](const RowChange& pair) { return shown(pair.noise_pct, "{:.1f}%"); }),
+      column_of(changes.rows, "speed", kRight, &RowChange::speedup, "{:.3f}×"),
+      column_of(changes.rows, "noise", kRight, &RowChange::noise_pct, "{:.1f}%"),
       column(changes.rows, "verdict", kLeft,
              [](const RowChange& pair) {
                return pair.change == Change::kNoisy ? "too noisy to say" : name_of(pair.change);

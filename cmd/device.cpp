@@ -5,7 +5,7 @@
 #include "cmd/commands.hpp"
 #include "probe/facts.hpp"
 #include "probe/rates.hpp"
-#include "report/typeset.hpp"
+#include "report/table.hpp"
 #include "run/placement.hpp"
 #include "util/errors.hpp"
 
@@ -80,23 +80,19 @@ void add_rates(Device& device, Description& description, Console& console) {
              [](const Line& line) { return figure(line.second.measured); }),
       column(lines, "", kLeft,
              [](const Line& line) { return line.first.moves_bytes ? "GB/s" : "GFLOPS"; }),
+      column(lines, "in theory", kRight,
+             [](const Line& line) { return figure(line.first.theoretical); }),
+      column(lines, "MHz", kRight,
+             [](const Line& line) { return shown(line.second.clock_mhz, "{:.0f}"); }),
+      column(lines, "per SM per clock", kRight,
+             [](const Line& line) {
+               if (!line.second.per_sm_clock) return std::string("-");
+               return fmt::format("{:.1f} of {}", *line.second.per_sm_clock,
+                                  shown(line.first.theoretical_per_sm_clock));
+             }),
   };
-  if (device.info().kind == DeviceKind::kGpu) {
-    table.result_columns.insert(
-        table.result_columns.end(),
-        {
-            column(lines, "in theory", kRight,
-                   [](const Line& line) { return figure(line.first.theoretical); }),
-            column(lines, "MHz", kRight,
-                   [](const Line& line) { return shown(line.second.clock_mhz, "{:.0f}"); }),
-            column(lines, "per SM per clock", kRight,
-                   [](const Line& line) {
-                     if (!line.second.per_sm_clock) return std::string("-");
-                     return fmt::format("{:.1f} of {}", *line.second.per_sm_clock,
-                                        shown(line.first.theoretical_per_sm_clock));
-                   }),
-        });
-  }
+  // A CPU has no theory to hold its rates against.
+  if (device.info().kind == DeviceKind::kCpu) table.result_columns.resize(3);
   description.text += '\n' + table_as_text(table);
 }
 

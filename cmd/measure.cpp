@@ -1,13 +1,12 @@
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
 #include "cmd/commands.hpp"
+#include "core/values.hpp"
 #include "plan/plan.hpp"
-#include "plan/values.hpp"
 #include "plugin/load.hpp"
 #include "results/resume.hpp"
-#include "run/dry_run.hpp"
 #include "run/placement.hpp"
 #include "run/run.hpp"
 
@@ -46,21 +45,17 @@ Catalogue catalogue_for(const Toolbox& toolbox, const Devices& devices) {
 
 /// Naming a GPU's kernel asks for a GPU, so the CPU is no stand-in then.
 bool names_gpu_kernel(const Request& flags, const Suite& suite, const Toolbox& toolbox) {
-  std::vector<std::string> entries = suite.common.overridden_by(flags).kernel;
-  for (const Request& own : suite.cases) {
-    const Request merged = suite.common.overridden_by(own).overridden_by(flags);
-    for (const std::string& entry : merged.kernel) add_once(entries, entry);
-    if (merged.baseline) add_once(entries, *merged.baseline);
+  const auto is_for_gpu = [&](std::string_view name) {
+    return find_kernel(toolbox.kernels, lower_case(name), DeviceKind::kGpu) != nullptr &&
+           find_kernel(toolbox.kernels, lower_case(name), DeviceKind::kCpu) == nullptr;
+  };
+  for (std::size_t i = 0; i < suite.size(); ++i) {
+    const Request request = suite.request(i, flags);
+    const std::string names =
+        fmt::format("{},{}", fmt::join(request.kernel, ","), request.baseline.value_or(""));
+    if (std::ranges::any_of(split(names, ','), is_for_gpu)) return true;
   }
-  entries.push_back(suite.common.overridden_by(flags).baseline.value_or(""));
-  return std::ranges::any_of(entries, [&](const std::string& entry) {
-    return std::ranges::any_of(split(entry, ','), [&](std::string_view name) {
-      const auto on = [&](DeviceKind kind) {
-        return find_kernel(toolbox.kernels, lower_case(name), kind) != nullptr;
-      };
-      return on(DeviceKind::kGpu) && !on(DeviceKind::kCpu);
-    });
-  });
+  return false;
 }
 
 /// Without `--device`, plugins run where they were written for.
@@ -107,8 +102,7 @@ int measure_command(const MeasureFlags& flags, const Toolbox& built_in, Console&
   console = Console(request.quiet.value_or(false));
   const Rank rank = Rank::from_environment();
   Destinations destinations = destinations_for(request, flags, rank);
-  const Shard shard = parse_flag("shard", request.shard.value_or("0/1"),
-                                 [&](std::string_view text) { return Shard::parse(text, rank); });
+  const Shard shard = parse_flag("shard", request.shard.value_or("0/1"), Shard::parse, rank);
 
   const bool automatic = request.device.empty() ||
                          (request.device.size() == 1 && lower_case(request.device[0]) == "auto");
@@ -132,7 +126,8 @@ int measure_command(const MeasureFlags& flags, const Toolbox& built_in, Console&
     plan.notices.emplace_back("--shard auto finds no other ranks, so this one takes every case");
   std::vector<Row> resumed;
   if (destinations.resume) {
-    resumed = take_finished(jobs, destinations.files);
+    const std::vector<Row> saved = rows_to_resume(destinations.files);
+    for (Job& job : jobs) take_finished(job.cases, job.device.id(), saved, resumed);
     plan.notices.push_back(fmt::format("resuming, with {} of this host and device already saved",
                                        counted(resumed.size(), "row")));
   }

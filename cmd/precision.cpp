@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "cmd/commands.hpp"
-#include "plan/values.hpp"
-#include "report/typeset.hpp"
+#include "core/values.hpp"
+#include "report/table.hpp"
 #include "util/json.hpp"
 
 namespace gemmflops {
@@ -59,9 +59,8 @@ std::string survey_as_text(const std::vector<Accuracy>& routes, const Device* gp
   add_side("CPU ULP", [](const Accuracy& route) { return route.cpu; });
   if (gpu != nullptr) {
     add_side("GPU ULP", [](const Accuracy& route) { return route.gpu.value_or(Worst{}); });
-    table.result_columns.push_back(column(routes, "they differ", kRight, [](const Accuracy& route) {
-      return shown(route.differ_pct, "{:.2f}%");
-    }));
+    table.result_columns.push_back(
+        column_of(routes, "they differ", kRight, &Accuracy::differ_pct, "{:.2f}%"));
   }
   return table_as_text(table);
 }
@@ -135,8 +134,7 @@ class Evaluation {
                [](const Route& route) { return digits_of(route.value, route.precision); }),
         column(routes_, "as a double", kLeft,
                [](const Route& route) { return digits_of(route.value, Precision::kDouble); }),
-        column(routes_, "error (ULP)", kRight,
-               [](const Route& route) { return shown(route.ulps, "{:.2f}"); }),
+        column_of(routes_, "error (ULP)", kRight, &Route::ulps, "{:.2f}"),
     };
     table.closing = notes_;
     if (!newton_steps_.empty()) {

@@ -52,7 +52,7 @@ std::vector<Kernel> built_in_kernels() {
        IF_CUDA(gpu::prepare_split)},
       {"tuned", kGpu, "whichever of our kernels suits the case and the card", nullptr,
        IF_CUDA(gpu::prepare_tuned)},
-      {"cublas", kGpu, "cuBLASLt's first choice", IF_CUDA(gpu::cublas_refusal),
+      {kCublasKernel, kGpu, "cuBLASLt's first choice", IF_CUDA(gpu::cublas_refusal),
        IF_CUDA(gpu::prepare_cublas)},
       {"cublas-best", kGpu, "the fastest of cuBLASLt's candidates", IF_CUDA(gpu::cublas_refusal),
        IF_CUDA(gpu::prepare_cublas_best)},

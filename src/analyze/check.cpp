@@ -22,7 +22,6 @@ struct Card {
   [[nodiscard]] bool measured() const { return std::ranges::any_of(rows, &Row::ok); }
 };
 
-using Peers = std::unordered_map<std::string, std::vector<double>>;
 using Medians = std::unordered_map<std::string, double>;
 
 /// CPUs of one model differ in the cores that they were given. A GPU that lacks SMs is at fault.
@@ -148,7 +147,7 @@ Health check_rows(std::span<const Row> rows, const Standards& standards) {
       card.timed[peer_key(row)].push_back(&row);
     }
   }
-  Peers peers;
+  std::unordered_map<std::string, std::vector<double>> peers;
   for (const Card& card : cards.values()) {
     for (const auto& [key, timed] : card.timed) peers[key].push_back(median_gflops(timed));
   }

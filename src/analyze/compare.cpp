@@ -67,12 +67,11 @@ Change classify(const RowChange& pair, double tolerance_pct) {
   return pair.noise_pct > tolerance_pct ? Change::kNoisy : Change::kSame;
 }
 
-template <class Member>
-std::set<std::string> values_of(Rows rows, Member member) {
+std::set<std::string> values_of(Rows rows, const char* name) {
+  const Field& field = *find_field(name);
   std::set<std::string> values;
-  for (const Row& row : rows) {
-    if (const auto& value = row.*member) values.insert(fmt::to_string(*value));
-  }
+  for (const Row& row : rows) values.insert(field.text(row));
+  values.erase("");
   return values;
 }
 
@@ -86,14 +85,10 @@ std::vector<SetupChange> setup_changes(Rows before, Rows after) {
   std::vector<SetupChange> changes;
   for (const char* name : {"host", "device_name", "device_uuid", "processors", "power_limit_w",
                            "driver", "cuda", "blas", "environment", "version"}) {
-    std::visit(
-        [&](auto member) {
-          const auto old_values = values_of(before, member);
-          const auto new_values = values_of(after, member);
-          if (old_values != new_values)
-            changes.push_back({name, in_words(old_values), in_words(new_values)});
-        },
-        find_field(name)->member);
+    const auto old_values = values_of(before, name);
+    const auto new_values = values_of(after, name);
+    if (old_values != new_values)
+      changes.push_back({name, in_words(old_values), in_words(new_values)});
   }
   return changes;
 }
@@ -107,11 +102,11 @@ bool RowChange::fails(bool strict) const {
 }
 
 Changes compare_rows(Rows before, Rows after, double tolerance_pct) {
-  const auto has_several = [&](Text Row::* member) {
-    return values_of(before, member).size() > 1 || values_of(after, member).size() > 1;
+  const auto has_several = [&](const char* name) {
+    return values_of(before, name).size() > 1 || values_of(after, name).size() > 1;
   };
-  const bool by_host = has_several(&Row::host);
-  const bool by_device = has_several(&Row::device);
+  const bool by_host = has_several("host");
+  const bool by_device = has_several("device");
   Groups<std::array<std::vector<const Row*>, 2>> groups;
   for (const auto& [side, rows] : {std::pair{0U, before}, {1U, after}}) {
     for (const Row& row : rows) {

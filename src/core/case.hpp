@@ -37,6 +37,9 @@ constexpr std::string_view name_of(Layout layout) {
 inline constexpr std::uint32_t kDefaultSeed = 1;
 inline constexpr double kDefaultMaxSeconds = 10;
 
+/// The kernel that runs what a program gets from cuBLASLt: its first choice.
+inline constexpr const char* kCublasKernel = "cublas";
+
 /// Which kernels to measure, and how. The cases of a sweep share one.
 struct Method {
   std::vector<std::string> kernels;
@@ -56,16 +59,16 @@ struct Method {
 
 /// One problem with its data. It gives a row for each kernel.
 struct Case {
-  std::optional<std::string> label;
+  std::optional<std::string> label = {};
   Problem problem;
   Fill fill = Fill::kNormal;
   Cache cache = Cache::kCold;
   std::uint32_t seed = kDefaultSeed;
   /// How often a log or a shape file has it.
-  std::optional<std::int64_t> calls;
+  std::optional<std::int64_t> calls = {};
   /// How it differs from the product in a log that it stands for.
-  std::optional<std::string> caveat;
-  std::shared_ptr<const Method> method;
+  std::optional<std::string> caveat = {};
+  std::shared_ptr<const Method> method = {};
 };
 
 }  // namespace gemmflops

@@ -4,17 +4,13 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 namespace gemmflops {
 namespace {
 
-struct Variable {
-  std::string_view prefix;
-  std::string_view effect;
-};
-
 constexpr std::string_view kEmulation = "lets cuBLAS emulate fp32 or fp64 with narrower types";
-constexpr std::array<Variable, 9> kVariables{{
+constexpr std::array<std::pair<std::string_view, std::string_view>, 9> kVariables{{
     {"NVIDIA_TF32_OVERRIDE=", "changes whether cuBLAS uses tf32"},
     {"CUBLAS_EMULAT", kEmulation},
     {"CUBLAS_FIXEDPOINT_", kEmulation},
@@ -38,10 +34,8 @@ std::vector<Influence> influences() {
   std::vector<Influence> found;
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view setting = *entry;
-    for (const Variable& variable : kVariables) {
-      if (setting.starts_with(variable.prefix)) {
-        found.push_back({std::string(setting), variable.effect});
-      }
+    for (const auto& [prefix, effect] : kVariables) {
+      if (setting.starts_with(prefix)) found.push_back({std::string(setting), effect});
     }
   }
   std::ranges::sort(found, {}, &Influence::setting);

@@ -1,59 +1,40 @@
 #include "core/row.hpp"
 
-#include <fmt/format.h>
+#include <fmt/chrono.h>
 
 #include <algorithm>
 #include <ctime>
 
+#include "core/axes.hpp"
 #include "core/environment.hpp"
 #include "core/version.hpp"
+#include "util/text.hpp"
 
 namespace gemmflops {
-namespace {
 
-Text utc_timestamp() {
-  const std::time_t now = std::time(nullptr);
-  std::tm utc{};
-  std::array<char, 32> text{};
-  if (gmtime_r(&now, &utc) == nullptr ||
-      std::strftime(text.data(), text.size(), "%Y-%m-%dT%H:%M:%SZ", &utc) == 0) {
-    return std::nullopt;
-  }
-  return text.data();
+std::string Field::text(const Row& row) const {
+  return std::visit([&](auto own) { return row.*own ? fmt::to_string(*(row.*own)) : ""; }, member);
 }
-
-/// The length in front keeps one text from passing for several.
-template <class... Values>
-std::string joined_key(const std::optional<Values>&... values) {
-  std::string key;
-  const auto add = [&](const std::string& text) { key += fmt::format("{}:{}", text.size(), text); };
-  (add(values ? fmt::to_string(*values) : ""), ...);
-  return key;
-}
-
-}  // namespace
 
 const Field* find_field(std::string_view name) {
   const auto* found = std::ranges::find(kFields, name, &Field::name);
   return found == kFields.end() ? nullptr : found;
 }
 
+const std::vector<const Field*>& asked_fields() {
+  static const std::vector<const Field*> kAsked = [] {
+    std::vector fields{find_field("kernel"), find_field("mode"), find_field("sustain_s")};
+    for (const Axis& axis : axes()) fields.push_back(axis.field);
+    std::ranges::sort(fields);
+    return fields;
+  }();
+  return kAsked;
+}
+
 Row asked_row(const Case& job, const Text& kernel) {
-  const Problem& problem = job.problem;
   Row row;
-  row.label = job.label;
+  for (const Axis& axis : axes()) axis.print(job, row);
   row.kernel = kernel;
-  row.dtype = name_of(problem.dtype);
-  row.layout = name_of(problem.layout);
-  row.m = problem.m;
-  row.n = problem.n;
-  row.k = problem.k;
-  row.batch = problem.batch;
-  row.alpha = problem.alpha;
-  row.beta = problem.beta;
-  row.fill = name_of(job.fill);
-  row.seed = job.seed;
-  row.cache = name_of(job.cache);
   row.sustain_s = job.method->sustain_seconds;
   row.mode = row.sustain_s ? "sustained" : "burst";
   row.calls = job.calls;
@@ -63,7 +44,7 @@ Row asked_row(const Case& job, const Text& kernel) {
 
 Row row_for(const Case& job, const Text& kernel) {
   Row row = asked_row(job, kernel);
-  row.timestamp = utc_timestamp();
+  row.timestamp = fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr)));
   row.host = host_name();
   for (const Influence& influence : influences()) append_item(row.environment, influence.setting);
   row.version = kVersion;
@@ -79,11 +60,14 @@ Integer flop_of(const Row& row) {
   return flop;
 }
 
-std::string key_of(const Row& row) { return case_key_of(row) + joined_key(row.kernel); }
+std::string key_of(const Row& row) { return case_key_of(row) + row.kernel.value_or("") + '\0'; }
 
 std::string case_key_of(const Row& row) {
-  return joined_key(row.label, row.dtype, row.layout, row.m, row.n, row.k, row.batch, row.alpha,
-                    row.beta, row.fill, row.seed, row.cache, row.mode, row.sustain_s);
+  std::string key;
+  for (const Field* field : asked_fields()) {
+    if (field->name != "kernel") key += field->text(row) + '\0';
+  }
+  return key;
 }
 
 std::string shape_in_words(const Row& row) {
@@ -94,17 +78,22 @@ std::string case_in_words(const Row& row) {
   std::string words =
       fmt::format("{}{} {} {}", row.label ? *row.label + ": " : "", row.dtype.value_or("?"),
                   row.layout.value_or("?"), shape_in_words(row));
-  const auto add_unless = [&](const char* name, const auto& value, const auto& usual) {
-    if (value && *value != usual) words += fmt::format(", {} {}", name, *value);
-  };
-  add_unless("batch", row.batch, 1);
-  add_unless("alpha", row.alpha, 1);
-  add_unless("beta", row.beta, 0);
-  add_unless("fill", row.fill, name_of(Fill::kNormal));
-  add_unless("seed", row.seed, kDefaultSeed);
-  add_unless("cache", row.cache, name_of(Cache::kCold));
+  const Row defaults = defaults_for(row);
+  for (const Axis& axis : axes()) {
+    if (axis.role == Axis::kDetail && axis.field->text(row) != axis.field->text(defaults))
+      words += axis.in_words(row, Axis::kNamed);
+  }
   if (row.sustain_s) words += fmt::format(", sustained {} s", *row.sustain_s);
   return words;
+}
+
+std::string too_slow_reason(double launch_seconds, double max_seconds) {
+  return fmt::format("one launch would take about {}; --max-time is {}",
+                     seconds_in_words(launch_seconds), seconds_in_words(max_seconds));
+}
+
+bool was_too_slow_for(const Row& row, double max_seconds) {
+  return row.reason.value_or("").ends_with("--max-time is " + seconds_in_words(max_seconds));
 }
 
 void append_item(Text& list, std::string_view item) {

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 #include <variant>
+#include <vector>
 
 #include "core/case.hpp"
 
@@ -73,8 +74,12 @@ struct Row {
 };
 
 struct Field {
+  using Member = std::variant<Text Row::*, Integer Row::*, Real Row::*>;
   std::string_view name;
-  std::variant<Text Row::*, Integer Row::*, Real Row::*> member;
+  Member member;
+
+  /// Empty for null. Numbers are written so that they read back exactly.
+  [[nodiscard]] std::string text(const Row& row) const;
 };
 
 inline constexpr std::array kFields{
@@ -85,6 +90,9 @@ inline constexpr std::array kFields{
 
 /// Null if no field has this name.
 const Field* find_field(std::string_view name);
+
+/// The fields that say what was asked: the axes, the kernel and the mode.
+const std::vector<const Field*>& asked_fields();
 
 /// A row with what was asked alone.
 Row asked_row(const Case& job, const Text& kernel);
@@ -106,6 +114,10 @@ std::string shape_in_words(const Row& row);
 
 /// "lm-head: bf16 nt 2048×50257×768", and whatever else was asked that is not the default.
 std::string case_in_words(const Row& row);
+
+// A `too_slow` row has its --max-time only in its reason, so these two keep the same words.
+std::string too_slow_reason(double launch_seconds, double max_seconds);
+bool was_too_slow_for(const Row& row, double max_seconds);
 
 /// Adds to a field that holds a list.
 void append_item(Text& list, std::string_view item);

@@ -118,6 +118,15 @@ void add_speed(Row& row, const Problem& problem, const Reading& reading, const P
 
 }  // namespace
 
+Text low_clock_warning(const Row& row, const DeviceInfo& info) {
+  if (!row.clock_mhz || !info.max_clock_mhz) return std::nullopt;
+  const double share = *row.clock_mhz / *info.max_clock_mhz;
+  if (share >= kLowClockShare) return std::nullopt;
+  return fmt::format(
+      "the clock ran at only {:.0f}% of its maximum, so the card is throttled, locked or shared",
+      100 * share);
+}
+
 Row make_row(const Case& job, const std::string& kernel, const Outcome& outcome, Device& device) {
   const DeviceInfo& info = device.info();
   Row row = row_for(job, kernel);
@@ -149,12 +158,7 @@ Row make_row(const Case& job, const std::string& kernel, const Outcome& outcome,
   if (peak.gflops) add_bound(row, job, reading.seconds, *peak.gflops, device);
   if (outcome.settled) add_endurance(row, job.problem, *outcome.settled);
   if (outcome.transfer_seconds) row.transfer_ms = rounded(*outcome.transfer_seconds * 1e3, kFine);
-  if (reading.clock_mhz && info.max_clock_mhz &&
-      *reading.clock_mhz < kLowClockShare * *info.max_clock_mhz) {
-    append_item(row.notes,
-                fmt::format("{} {:.0f}% of its maximum, so the card is throttled, locked or shared",
-                            kLowClockNote, 100 * *reading.clock_mhz / *info.max_clock_mhz));
-  }
+  if (const Text warning = low_clock_warning(row, info)) append_item(row.notes, *warning);
   return row;
 }
 

@@ -22,8 +22,8 @@ struct Outcome {
   std::optional<Verdict> verdict{};
 };
 
-/// The note of a row whose clock was far below the card's maximum begins with this.
-inline constexpr std::string_view kLowClockNote = "the clock ran at only";
+/// Set if the row's clock was far below the card's maximum. Its notes say so too.
+Text low_clock_warning(const Row& row, const DeviceInfo& info);
 
 Row make_row(const Case& job, const std::string& kernel, const Outcome& outcome, Device& device);
 

@@ -40,9 +40,7 @@ void Trial::start() {
   outcome_.notes = candidates_[0].caveat;
   const double forecast = method.once ? 0 : forecast_seconds(runner_);
   if (forecast > method.max_seconds) {
-    return fail(status::kTooSlow,
-                fmt::format("one launch would take about {}; --max-time is {}",
-                            seconds_in_words(forecast), seconds_in_words(method.max_seconds)));
+    return fail(status::kTooSlow, too_slow_reason(forecast, method.max_seconds));
   }
   runner_.expected_seconds = forecast;
 

@@ -1,8 +1,8 @@
-#include "plan/method.hpp"
+#include "plan/plan.hpp"
 
 #include <limits>
 
-#include "plan/values.hpp"
+#include "core/values.hpp"
 #include "util/text.hpp"
 
 namespace gemmflops {
@@ -34,9 +34,8 @@ Method plan_method(const Request& request, const Catalogue& catalogue) {
   Method method;
   method.kernels = plan_kernels(request, catalogue);
   if (request.baseline) {
-    method.baseline = parse_flag("baseline", *request.baseline, [&](std::string_view text) {
-      return catalogue.known_kernels[parse_choice(text, catalogue.known_kernels)];
-    });
+    const std::vector<std::string_view>& known = catalogue.known_kernels;
+    method.baseline = known[parse_flag("baseline", *request.baseline, parse_choice, known)];
     add_once(method.kernels, method.baseline);
   }
   method.once = request.once.value_or(false);
@@ -55,15 +54,13 @@ Method plan_method(const Request& request, const Catalogue& catalogue) {
   }
   if (request.samples) {
     if (method.once) throw BadInput("--once takes no samples; leave out --once or --samples");
-    method.samples = parse_flag("samples", *request.samples, [](std::string_view text) {
-      return static_cast<int>(parse_integer(text, 1, kMaxSamples));
-    });
+    method.samples =
+        static_cast<int>(parse_flag("samples", *request.samples, parse_integer, 1, kMaxSamples));
   }
   if (request.verify) {
     constexpr std::array<std::string_view, 2> kChoices{"auto", "full"};
-    method.verify_full = parse_flag("verify", *request.verify, [&](std::string_view text) {
-      return kChoices.at(parse_choice(text, kChoices)) == "full";
-    });
+    method.verify_full =
+        kChoices.at(parse_flag("verify", *request.verify, parse_choice, kChoices)) == "full";
   }
   if (request.peak) {
     method.peak_gflops = parse_flag("peak", *request.peak, [](std::string_view text) {

@@ -7,40 +7,48 @@
 #include <ranges>
 #include <unordered_map>
 
-#include "core/row.hpp"
+#include "core/axes.hpp"
+#include "core/values.hpp"
 #include "plan/read/shape_list.hpp"
-#include "plan/sizes.hpp"
-#include "plan/values.hpp"
 
 namespace gemmflops {
 namespace {
 
 using Listed = std::vector<ListedCase>;
 
-std::vector<Index> plan_sizes(std::string_view flag, const Request::List& entries, Plan& plan) {
-  std::vector<Index> sizes;
-  for (const std::string& entry : entries) {
-    const std::vector<Index> parsed = parse_flag(flag, entry, parse_sizes);
-    sizes.insert(sizes.end(), parsed.begin(), parsed.end());
-    require_within_case_limit(static_cast<double>(sizes.size()));
-    if (resembles_grouped_number(entry)) {
-      add_once(
-          plan.notices,
-          fmt::format("--{} {} is a list of two sizes; for one, leave out the comma", flag, entry));
+/// What a request gives for one axis, each value as text that the axis takes.
+struct Values {
+  const Axis* axis;
+  std::vector<std::string> texts;
+};
+
+Values given_values(const Axis& axis, std::span<const std::string> entries, Plan& plan) {
+  Values values{&axis, {}};
+  for (const std::string& entry : axis.is_list() ? entries : entries.last(1)) {
+    parse_flag(axis.flag(), entry, [&](std::string_view text) {
+      if (axis.takes == Axis::kSizes) {
+        for (const Index size : parse_sizes(text)) values.texts.push_back(std::to_string(size));
+        return;
+      }
+      Case trial;
+      for (const std::string_view item : axis.is_list() ? split(text, ',') : std::vector{text})
+        axis.parse(values.texts.emplace_back(item), trial);
+    });
+    require_within_case_limit(static_cast<double>(values.texts.size()));
+    if (axis.takes == Axis::kSizes && resembles_grouped_number(entry)) {
+      add_once(plan.notices,
+               fmt::format("--{} {} is a list of two sizes; for one, leave out the comma",
+                           axis.flag(), entry));
     }
   }
-  return sizes;
+  return values;
 }
 
 /// Those of `--shape` or `--shapes`.
 Listed given_shapes(const Request& request, Plan& plan) {
   Listed cases;
-  for (const Shape& shape : parse_list("shape", request.shape, parse_shape)) {
-    Problem& problem = cases.emplace_back().job.problem;
-    problem.m = shape.m;
-    problem.n = shape.n;
-    problem.k = shape.k;
-  }
+  for (const Problem& shape : parse_list("shape", request.shape, parse_shape))
+    cases.push_back({{.problem = shape}, {"m", "n", "k"}});
   for (const std::string& name : request.shapes) {
     ShapeList list =
         parse_flag("shapes", name, [&](std::string_view) { return read_shape_file(name); });
@@ -51,97 +59,48 @@ Listed given_shapes(const Request& request, Plan& plan) {
     for (const std::string& warning : list.warnings)
       add_once(plan.warnings, fmt::format("{}: {}", name, warning));
   }
-  const bool sized = !request.m.empty() || !request.n.empty() || !request.k.empty();
-  if (!cases.empty() && sized && !request.resizes_shapes) {
+  if (!cases.empty() && request.has_sizes() && !request.resizes_shapes) {
     throw BadInput(fmt::format("--{} can't be combined with --m, --n or --k; use one or the other",
                                request.shape.empty() ? "shapes" : "shape"));
   }
   return cases;
 }
 
-/// The lists of a request. Each that is given replaces a case by one for each of its values.
-class Crossing {
- public:
-  template <class Value, class Apply>
-  void add(const std::vector<Value>& values, Apply apply) {
-    if (values.empty()) return;
-    count_ *= static_cast<double>(values.size());
-    lists_.push_back({values.size(), [values, apply](ListedCase& listed, std::size_t position) {
-                        apply(listed, values[position]);
-                      }});
-  }
+/// Crosses the shapes with every list that is given.
+void add_cases(const Request& request, const Catalogue& catalogue, Plan& plan) {
+  const auto method = std::make_shared<const Method>(plan_method(request, catalogue));
+  Listed shapes = given_shapes(request, plan);
+  if (shapes.empty()) shapes.emplace_back().job.problem.n = catalogue.default_n;
 
-  [[nodiscard]] double count() const { return count_; }
-
-  /// The list that was added last varies fastest.
-  void apply(ListedCase& listed, std::size_t number) const {
-    for (const List& list : std::views::reverse(lists_)) {
-      list.apply(listed, number % list.size);
-      number /= list.size;
+  std::vector<Values> lists;
+  std::vector<const Axis*> following;
+  auto count = static_cast<double>(shapes.size());
+  std::size_t per_shape = 1;
+  for (const Axis& axis : axes()) {
+    if (const auto given = request.axes.find(axis.flag()); given != request.axes.end()) {
+      const std::size_t size =
+          lists.emplace_back(given_values(axis, given->second, plan)).texts.size();
+      count *= static_cast<double>(size);
+      if (axis.role != Axis::kKind) per_shape *= size;
+    } else if (axis.follow != nullptr) {
+      following.push_back(&axis);
     }
   }
+  require_within_case_limit(static_cast<double>(plan.cases.size()) + count);
 
- private:
-  struct List {
-    std::size_t size;
-    std::function<void(ListedCase&, std::size_t)> apply;
-  };
-  std::vector<List> lists_;
-  double count_ = 1;
-};
-
-template <class Parse>
-auto parse_one(std::string_view flag, const Request::Value& text, const Parse& parse) {
-  std::vector<decltype(parse(flag))> values;
-  if (text) values.push_back(parse_flag(flag, *text, parse));
-  return values;
-}
-
-void add_cases(const Request& request, const Catalogue& catalogue, Plan& plan) {
-  const auto in_case = [](auto member) {
-    return [member](ListedCase& listed, const auto& value) { listed.job.*member = value; };
-  };
-  const auto in_problem = [](auto member) {
-    return [member](ListedCase& listed, const auto& value) { listed.job.problem.*member = value; };
-  };
-  const auto method = std::make_shared<const Method>(plan_method(request, catalogue));
-  Listed given = given_shapes(request, plan);
-  constexpr Index kSameAsN = 0;
-  if (given.empty())
-    given.emplace_back().job.problem = {Dtype::kFp32, {}, kSameAsN, catalogue.default_n, kSameAsN};
-
-  Crossing outer;
-  outer.add(parse_list("dtype", request.dtype, parse_dtype), in_problem(&Problem::dtype));
-  outer.add(parse_list("layout", request.layout, parse_layout), in_problem(&Problem::layout));
-  Crossing inner;
-  inner.add(plan_sizes("m", request.m, plan), in_problem(&Problem::m));
-  inner.add(plan_sizes("n", request.n, plan), in_problem(&Problem::n));
-  inner.add(plan_sizes("k", request.k, plan), in_problem(&Problem::k));
-  inner.add(plan_sizes("batch", request.batch, plan), in_problem(&Problem::batch));
-  inner.add(parse_list("fill", request.fill, parse_fill), in_case(&Case::fill));
-  inner.add(parse_list("cache", request.cache, parse_cache), in_case(&Case::cache));
-  inner.add(parse_one("alpha", request.alpha, parse_real), in_problem(&Problem::alpha));
-  inner.add(parse_one("beta", request.beta, parse_real), in_problem(&Problem::beta));
-  inner.add(parse_one("seed", request.seed, parse_seed), in_case(&Case::seed));
-  inner.add(parse_one("label", request.label, parse_label), in_case(&Case::label));
-  require_within_case_limit(static_cast<double>(plan.cases.size()) +
-                            outer.count() * static_cast<double>(given.size()) * inner.count());
-
-  for (std::size_t i = 0; i < static_cast<std::size_t>(outer.count()); ++i) {
-    for (const ListedCase& shape : given) {
-      for (std::size_t j = 0; j < static_cast<std::size_t>(inner.count()); ++j) {
-        ListedCase listed = shape;
-        outer.apply(listed, i);
-        inner.apply(listed, j);
-        Problem& problem = listed.job.problem;
-        if (problem.m == kSameAsN) problem.m = problem.n;
-        if (problem.k == kSameAsN) problem.k = problem.n;
-        // Tensor cores take 8-bit operands in nt alone.
-        if (!listed.has_layout && request.layout.empty())
-          problem.layout = {false, problem.input_size() == 1};
-        listed.job.method = method;
-        plan.cases.push_back(std::move(listed.job));
-      }
+  // A case's number has a digit for each kind's list, one for the shapes, and one for each other
+  // list.
+  for (std::size_t number = 0; number < static_cast<std::size_t>(count); ++number) {
+    const ListedCase& shape = shapes[number / per_shape % shapes.size()];
+    std::size_t digits = number / per_shape / shapes.size() * per_shape + number % per_shape;
+    Case& job = plan.cases.emplace_back(shape.job);
+    job.method = method;
+    for (const Values& list : std::views::reverse(lists)) {
+      list.axis->parse(list.texts[digits % list.texts.size()], job);
+      digits /= list.texts.size();
+    }
+    for (const Axis* axis : following) {
+      if (!shape.gives(axis->field->name)) axis->follow(job);
     }
   }
 }
@@ -174,21 +133,10 @@ void merge_repeats(std::vector<Case>& cases, bool drop_uncounted) {
 
 Plan make_plan(const Request& flags, const Catalogue& catalogue, const Suite& suite) {
   Plan plan;
-  if (suite.name.empty()) {
-    add_cases(flags, catalogue, plan);
-    merge_repeats(plan.cases, false);
-    return plan;
-  }
-  for (std::size_t i = 0; i < std::max<std::size_t>(suite.cases.size(), 1); ++i) {
-    try {
-      const Request own =
-          suite.cases.empty() ? suite.common : suite.common.overridden_by(suite.cases[i]);
-      add_cases(own.overridden_by(flags), catalogue, plan);
-    } catch (const BadInput& error) {
-      throw BadInput(fmt::format("--config {}: {}{}", suite.name,
-                                 suite.cases.empty() ? "" : fmt::format("case {}: ", i + 1),
-                                 error.what()));
-    }
+  for (std::size_t i = 0; i < suite.size(); ++i) {
+    const auto add = [&] { add_cases(suite.request(i, flags), catalogue, plan); };
+    const std::string place = suite.cases.empty() ? "" : fmt::format(": case {}", i + 1);
+    suite.name.empty() ? add() : blaming("--config " + suite.name + place, add);
   }
   merge_repeats(plan.cases, suite.cases.size() > 1);
   return plan;

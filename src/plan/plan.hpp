@@ -1,13 +1,29 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "core/case.hpp"
-#include "plan/method.hpp"
 #include "plan/read/suite.hpp"
 
 namespace gemmflops {
+
+/// What planning needs to know of the kernels and of the devices that will run the cases.
+struct Catalogue {
+  std::vector<std::string_view> known_kernels;
+  /// What `--kernel all` stands for.
+  std::vector<std::string> device_kernels;
+  std::vector<std::string> default_kernels;
+  Index default_n = 0;
+  /// The default with `--sustain`, where each kernel takes the whole time.
+  std::vector<std::string> sustained_kernels = {};
+  /// These run whatever else is named.
+  std::vector<std::string> plugins = {};
+};
+
+/// Throws BadInput.
+Method plan_method(const Request& request, const Catalogue& catalogue);
 
 struct Plan {
   std::vector<Case> cases;

@@ -6,9 +6,10 @@ Request Request::overridden_by(const Request& above) const {
   Request merged = *this;
   // What is given above also displaces the flags that it can't be combined with.
   if (!above.shape.empty() || !above.shapes.empty()) {
-    merged.m = merged.n = merged.k = merged.shape = merged.shapes = {};
+    for (const char* size : {"m", "n", "k"}) merged.axes.erase(size);
+    merged.shape = merged.shapes = {};
     merged.resizes_shapes = above.resizes_shapes;
-  } else if (!above.m.empty() || !above.n.empty() || !above.k.empty()) {
+  } else if (above.has_sizes()) {
     merged.resizes_shapes = true;
   }
   if (above.once.value_or(false) || above.samples || above.sustain) {
@@ -19,6 +20,7 @@ Request Request::overridden_by(const Request& above) const {
     merged.format.reset();
     merged.json.reset();
   }
+  for (const auto& [flag, entries] : above.axes) merged.axes[flag] = entries;
   const Request unset;
   for (const Flag& flag : kFlags) {
     std::visit(

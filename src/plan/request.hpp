@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -16,8 +17,10 @@ struct Request {
   using Value = std::optional<std::string>;
   using Switch = std::optional<bool>;
 
-  List m, n, k, shape, shapes, dtype, layout, kernel, batch, fill, cache;
-  Value label, alpha, beta, seed, max_time, samples, sustain, verify, baseline, peak;
+  /// By the axis's flag, for those that were given.
+  std::map<std::string, List> axes;
+  List shape, shapes, kernel;
+  Value max_time, samples, sustain, verify, baseline, peak;
   Switch once, transfers;
 
   List device;
@@ -27,10 +30,15 @@ struct Request {
   /// Set where m, n or k came from above a suite's shapes, and so replace that size in each.
   bool resizes_shapes = false;
 
+  [[nodiscard]] bool has_sizes() const {
+    return axes.contains("m") || axes.contains("n") || axes.contains("k");
+  }
+
   /// This request, with all that `above` gives in place of its own.
   [[nodiscard]] Request overridden_by(const Request& above) const;
 };
 
+/// One that is no axis, and that a suite may give.
 struct Flag {
   std::string_view name;
   std::variant<Request::List Request::*, Request::Value Request::*, Request::Switch Request::*>
@@ -40,36 +48,15 @@ struct Flag {
 };
 
 inline constexpr auto kFlags = std::to_array<Flag>({
-    {"m", &Request::m},
-    {"n", &Request::n},
-    {"k", &Request::k},
-    {"shape", &Request::shape},
-    {"shapes", &Request::shapes},
-    {"dtype", &Request::dtype},
-    {"layout", &Request::layout},
-    {"kernel", &Request::kernel},
-    {"batch", &Request::batch},
-    {"fill", &Request::fill},
-    {"cache", &Request::cache},
-    {"label", &Request::label},
-    {"alpha", &Request::alpha},
-    {"beta", &Request::beta},
-    {"seed", &Request::seed},
-    {"max-time", &Request::max_time},
-    {"samples", &Request::samples},
-    {"sustain", &Request::sustain},
-    {"verify", &Request::verify},
-    {"baseline", &Request::baseline},
-    {"peak", &Request::peak},
-    {"once", &Request::once},
-    {"transfers", &Request::transfers},
-    {"device", &Request::device, true},
-    {"format", &Request::format, true},
-    {"shard", &Request::shard, true},
-    {"json", &Request::json, true},
-    {"append", &Request::append, true},
-    {"resume", &Request::resume, true},
-    {"dry-run", &Request::dry_run, true},
+    {"shape", &Request::shape},         {"shapes", &Request::shapes},
+    {"kernel", &Request::kernel},       {"max-time", &Request::max_time},
+    {"samples", &Request::samples},     {"sustain", &Request::sustain},
+    {"verify", &Request::verify},       {"baseline", &Request::baseline},
+    {"peak", &Request::peak},           {"once", &Request::once},
+    {"transfers", &Request::transfers}, {"device", &Request::device, true},
+    {"format", &Request::format, true}, {"shard", &Request::shard, true},
+    {"json", &Request::json, true},     {"append", &Request::append, true},
+    {"resume", &Request::resume, true}, {"dry-run", &Request::dry_run, true},
     {"quiet", &Request::quiet, true},
 });
 

@@ -1,4 +1,4 @@
-#include "plugin/adapter.hpp"
+#include "plugin/load.hpp"
 
 #include <dlfcn.h>
 #include <fmt/format.h>

@@ -1,10 +1,7 @@
 #include "plugin/load.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
-#include "plugin/adapter.hpp"
 #include "run/child_process.hpp"
 #include "run/placement.hpp"
 #include "util/errors.hpp"
@@ -62,7 +59,7 @@ std::vector<Kernel> load_plugins(const std::vector<std::string>& files, PluginBu
                                  const std::vector<DeviceChoice>& devices, const Toolbox& toolbox) {
   std::vector<Kernel> plugins;
   for (const std::string& file : files) {
-    try {
+    blaming("--plugin " + file, [&] {
       std::error_code ignored;
       if (!fs::is_regular_file(file, ignored)) throw BadInput("there is no such file");
       const std::string extension = lower_case(fs::path(file).extension().string());
@@ -79,9 +76,7 @@ std::vector<Kernel> load_plugins(const std::vector<std::string>& files, PluginBu
       }
       const DeviceKind device = inspect(library).value_or(likely);
       plugins.push_back(plugin_kernel(name_for(file, device, plugins, toolbox), device, library));
-    } catch (const BadInput& error) {
-      throw BadInput(fmt::format("--plugin {}: {}", file, error.what()));
-    }
+    });
   }
   return plugins;
 }

@@ -1,8 +1,6 @@
-#include "report/explain.hpp"
+#include "report/result_tables.hpp"
 
 #include <algorithm>
-
-#include "report/table.hpp"
 
 namespace gemmflops {
 namespace {

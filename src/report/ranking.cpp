@@ -1,4 +1,4 @@
-#include "report/ranking.hpp"
+#include "report/result_tables.hpp"
 
 #include <algorithm>
 
@@ -14,7 +14,7 @@ double total_ms(const Row& row) {
 /// A program gets cuBLAS's first choice, so that stands for it where it ran; else the fastest.
 bool is_closer_to_program(const Row& row, const Row& other) {
   const auto closeness = [](const Row& entry) {
-    return std::tuple(entry.time_ms.has_value(), entry.kernel == "cublas",
+    return std::tuple(entry.time_ms.has_value(), entry.kernel == kCublasKernel,
                       entry.kernel == entry.baseline, -entry.time_ms.value_or(0));
   };
   return closeness(row) > closeness(other);
@@ -31,7 +31,7 @@ Table ranking_of(const std::vector<const Row*>& products) {
                                figure(total), shown(rows[0].device_name))};
   add_case_columns(rows, table);
   table.result_columns = {
-      column(rows, "calls", kRight, [](const Row& row) { return shown(row.calls); }),
+      column_of(rows, "calls", kRight, &Row::calls),
       column(
           rows, "total (ms)", kRight,
           [](const Row& row) { return row.time_ms ? figure(total_ms(row)) : shown(row.status); }),
@@ -39,10 +39,9 @@ Table ranking_of(const std::vector<const Row*>& products) {
              [&](const Row& row) {
                return row.time_ms ? fmt::format("{:.1f}%", 100 * total_ms(row) / total) : "-";
              }),
-      column(rows, "% of peak", kRight,
-             [](const Row& row) { return shown(row.peak_pct, "{:.1f}"); }),
-      column(rows, "bound", kLeft, [](const Row& row) { return shown(row.bound); }),
-      column(rows, "timed on", kLeft, [](const Row& row) { return shown(row.kernel); }),
+      column_of(rows, "% of peak", kRight, &Row::peak_pct, "{:.1f}"),
+      column_of(rows, "bound", kLeft, &Row::bound),
+      column_of(rows, "timed on", kLeft, &Row::kernel),
   };
   return table;
 }
@@ -50,21 +49,16 @@ Table ranking_of(const std::vector<const Row*>& products) {
 }  // namespace
 
 std::vector<Table> time_rankings(Rows rows) {
-  struct Program {
-    Groups<const Row*> products;
-    double some_time = 0;
-  };
-  Groups<Program> devices;
+  Groups<Groups<const Row*>> devices;
   for (const Row& row : rows) {
     if (!row.calls) continue;
-    Program& program = devices[shown(row.host) + ' ' + shown(row.device)];
-    const Row*& chosen = program.products[case_key_of(row)];
+    const Row*& chosen = devices[shown(row.host) + ' ' + shown(row.device)][case_key_of(row)];
     if (chosen == nullptr || is_closer_to_program(row, *chosen)) chosen = &row;
-    program.some_time += total_ms(row);
   }
   std::vector<Table> tables;
-  for (Program& program : devices.values()) {
-    if (program.some_time > 0) tables.push_back(ranking_of(program.products.values()));
+  for (Groups<const Row*>& products : devices.values()) {
+    if (std::ranges::any_of(products.values(), [](const Row* row) { return total_ms(*row) > 0; }))
+      tables.push_back(ranking_of(products.values()));
   }
   return tables;
 }

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <map>
 
-#include "report/explain.hpp"
-#include "report/ranking.hpp"
 #include "util/groups.hpp"
 
 namespace gemmflops {
@@ -58,16 +56,8 @@ void add_heading(Rows rows, const std::vector<std::string>& remarks, Table& tabl
   });
 }
 
-Column kernel_column(Rows rows) {
-  return column(rows, "kernel", kLeft, [](const Row& row) { return shown(row.kernel); });
-}
-
 Column figure_column(Rows rows, const char* title, Real Row::* member) {
   return column(rows, title, kRight, [&](const Row& row) { return figure(row.*member); });
-}
-
-Column field_column(Rows rows, const char* title, Real Row::* member, const char* pattern) {
-  return column(rows, title, kRight, [&](const Row& row) { return shown(row.*member, pattern); });
 }
 
 void add_speedup_column(Rows rows, Table& table) {
@@ -120,11 +110,11 @@ Table speed_table(Rows rows, const std::vector<std::string>& remarks) {
   Table table;
   add_heading(rows, remarks, table);
   table.result_columns = {
-      kernel_column(rows),
+      column_of(rows, "kernel", kLeft, &Row::kernel),
       column(rows, "time (ms)", kRight,
              [](const Row& row) { return row.time_ms ? figure(row.time_ms) : shown(row.status); }),
       figure_column(rows, "GFLOPS", &Row::gflops),
-      field_column(rows, "% of peak", &Row::peak_pct, "{:.1f}"),
+      column_of(rows, "% of peak", kRight, &Row::peak_pct, "{:.1f}"),
   };
   add_transfer_columns(rows, table);
   add_speedup_column(rows, table);
@@ -140,14 +130,14 @@ Table sustained_table(Rows rows) {
   table.heading = {"Under sustained load, once it had settled:"};
   add_case_columns(rows, table);
   table.result_columns = {
-      kernel_column(rows),
+      column_of(rows, "kernel", kLeft, &Row::kernel),
       figure_column(rows, "GFLOPS", &Row::gflops),
       figure_column(rows, "slowest second", &Row::worst_gflops),
-      field_column(rows, "MHz", &Row::clock_mhz, "{:.0f}"),
-      field_column(rows, "watts", &Row::power_w, "{:.0f}"),
+      column_of(rows, "MHz", kRight, &Row::clock_mhz, "{:.0f}"),
+      column_of(rows, "watts", kRight, &Row::power_w, "{:.0f}"),
       figure_column(rows, "GFLOPS/W", &Row::gflops_per_w),
-      field_column(rows, "°C", &Row::temperature_c, "{:.0f}"),
-      column(rows, "throttle", kLeft, [](const Row& row) { return shown(row.throttle); }),
+      column_of(rows, "°C", kRight, &Row::temperature_c, "{:.0f}"),
+      column_of(rows, "throttle", kLeft, &Row::throttle),
   };
   return table;
 }

@@ -1,5 +1,7 @@
 #include "report/row_columns.hpp"
 
+#include "core/axes.hpp"
+
 namespace gemmflops {
 namespace {
 
@@ -20,35 +22,41 @@ std::string describe_product(Rows rows) {
 
 }  // namespace
 
+bool varies(Rows rows, const Field& field) {
+  return std::visit([&](auto member) { return varies(rows, member); }, field.member);
+}
+
 bool shape_varies(Rows rows) {
   return varies(rows, &Row::m) || varies(rows, &Row::n) || varies(rows, &Row::k);
 }
 
 std::string add_case_columns(Rows rows, Table& table) {
   std::string constants = describe_product(rows);
-  const auto add = [&](auto member, const char* title, const char* phrase) {
-    if (varies(rows, member)) {
-      table.case_columns.push_back(
-          column(rows, title, kLeft, [&](const Row& row) { return shown(row.*member); }));
-    } else if (phrase != nullptr && rows[0].*member) {
-      constants += fmt::format(fmt::runtime(phrase), shown(rows[0].*member));
+  const auto add_column = [&](const Field& field, const std::string& title) {
+    if (!varies(rows, field)) return false;
+    table.case_columns.push_back(column(rows, title, kLeft, [&](const Row& row) {
+      return field.text(row).empty() ? "-" : field.text(row);
+    }));
+    return true;
+  };
+  const Row defaults = defaults_for(rows[0]);
+  const auto add_axes = [&](Axis::Role role) {
+    for (const Axis& axis : axes()) {
+      if (axis.role != role || add_column(*axis.field, axis.flag())) continue;
+      const bool usual = axis.field->text(rows[0]) == axis.field->text(defaults);
+      constants += axis.in_words(rows[0], axis.heading != nullptr ? axis.heading
+                                          : usual                 ? ""
+                                                                  : Axis::kNamed);
     }
   };
-  add(&Row::host, "host", nullptr);
-  add(&Row::device, "device", nullptr);
-  add(&Row::dtype, "dtype", ", {}");
-  add(&Row::layout, "layout", ", layout {}");
-  if (shape_varies(rows)) {
+  for (const char* place : {"host", "device"}) add_column(*find_field(place), place);
+  add_axes(Axis::kKind);
+  if (shape_varies(rows))
     table.case_columns.push_back(column(rows, "m×n×k", kLeft, shape_in_words));
-  }
-  add(&Row::batch, "batch", rows[0].batch == 1 ? nullptr : ", batch {}");
-  add(&Row::alpha, "alpha", nullptr);
-  add(&Row::beta, "beta", nullptr);
-  add(&Row::fill, "fill", ", {} data");
-  add(&Row::seed, "seed", nullptr);
-  add(&Row::cache, "cache", ", {} cache");
-  add(&Row::sustain_s, "sustained (s)", ", sustained for {} s");
-  add(&Row::label, "label", ", label {}");
+  add_axes(Axis::kDetail);
+  if (!add_column(*find_field("sustain_s"), "sustained (s)") && rows[0].sustain_s)
+    constants += shown(rows[0].sustain_s, ", sustained for {} s");
+  add_axes(Axis::kLabel);
   return constants;
 }
 

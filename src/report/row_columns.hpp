@@ -16,6 +16,7 @@ bool varies(Rows rows, Member member) {
   return std::ranges::any_of(rows, [&](const Row& row) { return row.*member != rows[0].*member; });
 }
 
+bool varies(Rows rows, const Field& field);
 bool shape_varies(Rows rows);
 
 /// Each asked field becomes a case column if it varies, and a part of the returned line if not.

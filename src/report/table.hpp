@@ -1,10 +1,11 @@
-// What is shown to a person, before it is set as text, Markdown or HTML.
+// What is shown to a person, and how it is set as text, Markdown or HTML.
 #pragma once
 
 #include <fmt/format.h>
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "util/text.hpp"
@@ -29,8 +30,7 @@ struct Table {
 inline constexpr bool kLeft = false;
 inline constexpr bool kRight = true;
 
-template <class Items, class Cell>
-Column column(const Items& items, std::string title, bool right_aligned, const Cell& cell) {
+Column column(const auto& items, std::string title, bool right_aligned, const auto& cell) {
   Column result{std::move(title), right_aligned, {}};
   for (const auto& item : items) result.cells.push_back(one_line(cell(item)));
   return result;
@@ -41,5 +41,23 @@ template <class T>
 std::string shown(const std::optional<T>& value, const char* pattern = "{}") {
   return value ? one_line(fmt::format(fmt::runtime(pattern), *value)) : "-";
 }
+
+/// A column of one optional member.
+template <class Item, class Value>
+Column column_of(const auto& items, std::string title, bool right_aligned, Value Item::* member,
+                 const char* pattern = "{}") {
+  return column(items, std::move(title), right_aligned,
+                [&](const Item& item) { return shown(item.*member, pattern); });
+}
+
+/// At most 100 columns wide.
+std::string table_as_text(const Table& table);
+
+std::string table_as_markdown(const Table& table);
+
+std::string table_as_html(const Table& table);
+
+/// Any text, safe between the tags or in a quoted attribute of HTML or SVG.
+std::string markup_text(std::string_view text);
 
 }  // namespace gemmflops

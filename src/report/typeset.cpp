@@ -1,8 +1,6 @@
-#include "report/typeset.hpp"
+#include "report/table.hpp"
 
 #include <algorithm>
-
-#include "util/text.hpp"
 
 namespace gemmflops {
 namespace {

@@ -1,27 +1,57 @@
 #include "results/formats.hpp"
 
+#include <algorithm>
+#include <filesystem>
+#include <functional>
+
 #include "report/chart/chart.hpp"
-#include "report/chart/page.hpp"
 #include "report/result_tables.hpp"
-#include "report/typeset.hpp"
-#include "results/csv_rows.hpp"
-#include "results/json_rows.hpp"
+#include "report/table.hpp"
+#include "util/csv.hpp"
 #include "util/errors.hpp"
 #include "util/text.hpp"
 
 namespace gemmflops {
+namespace {
 
-Format format_of_file(const std::filesystem::path& path) {
-  const std::string extension = lower_case(path.extension().string());
-  if (extension == ".json") return Format::kJson;
-  if (extension == ".jsonl") return Format::kJsonLines;
-  if (extension == ".csv") return Format::kCsv;
-  if (extension == ".md") return Format::kMarkdown;
-  if (extension == ".txt") return Format::kText;
-  if (extension == ".html") return Format::kHtml;
-  if (extension == ".svg") return Format::kSvg;
+std::string csv_line(const auto& cell_of) {
+  std::string line;
+  for (const Field& field : kFields) line.append(cell_of(field)) += ',';
+  line.back() = '\n';
+  return line;
+}
+
+std::string csv_header() { return csv_line(std::mem_fn(&Field::name)); }
+
+}  // namespace
+
+Json asked_json(const Row& row) {
+  Json object = Json::object();
+  for (const Field* field : asked_fields())
+    std::visit([&](auto member) { object[std::string(field->name)] = or_null(row.*member); },
+               field->member);
+  return object;
+}
+
+std::string json_line(const Row& row) {
+  std::string line;
+  for (const Field& field : kFields) {
+    line.append(line.empty() ? "{\"" : ",\"").append(field.name).append("\":");
+    std::visit([&](auto member) { line += row.*member ? json_text(or_null(row.*member)) : "null"; },
+               field.member);
+  }
+  return line + '}';
+}
+
+Format format_of_output(const std::string& name) {
+  constexpr std::array<std::string_view, kFormatNames.size()> kExtensions{
+      ".txt", ".json", ".jsonl", ".csv", ".md", ".html", ".svg"};
+  const auto* found =
+      std::ranges::find(kExtensions, lower_case(std::filesystem::path(name).extension().string()));
+  if (found != kExtensions.end()) return static_cast<Format>(found - kExtensions.begin());
   throw BadInput(
-      "the extension chooses the format; use .json, .jsonl, .csv, .md, .txt, .html or .svg");
+      "--output " + name +
+      ": the extension chooses the format; use .json, .jsonl, .csv, .md, .txt, .html or .svg");
 }
 
 bool holds_whole_rows(Format format) {
@@ -31,19 +61,14 @@ bool holds_whole_rows(Format format) {
 std::string RowWriter::add(std::span<const Row> rows) {
   std::string text;
   for (const Row& row : rows) {
-    switch (format_) {
-      case Format::kJson:
-        text += (started_ ? ",\n" : "[\n") + json_line(row);
-        break;
-      case Format::kJsonLines:
-        text += json_line(row) + '\n';
-        break;
-      case Format::kCsv:
-        text += (started_ ? "" : csv_header()) + csv_line(row);
-        break;
-      default:
-        held_.push_back(row);
-    }
+    const auto cell = [&](const Field& field) {
+      const bool is_text = std::holds_alternative<Text Row::*>(field.member);
+      return is_text ? csv_text_cell(field.text(row)) : field.text(row);
+    };
+    if (format_ == Format::kJson) text += (started_ ? ",\n" : "[\n") + json_line(row);
+    if (format_ == Format::kJsonLines) text += json_line(row) + '\n';
+    if (format_ == Format::kCsv) text += (started_ ? "" : csv_header()) + csv_line(cell);
+    if (!holds_whole_rows(format_)) held_.push_back(row);
     started_ = true;
   }
   return text;

@@ -2,13 +2,13 @@
 
 #include <array>
 #include <cstdint>
-#include <filesystem>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "core/row.hpp"
+#include "util/json.hpp"
 
 namespace gemmflops {
 
@@ -18,10 +18,16 @@ inline constexpr std::array<std::string_view, 7> kFormatNames{"text",     "json"
                                                               "markdown", "html", "svg"};
 
 /// By extension. Throws BadInput with the choices.
-Format format_of_file(const std::filesystem::path& path);
+Format format_of_output(const std::string& name);
 
 /// Whether the format has every field, and so can be read back.
 bool holds_whole_rows(Format format);
+
+/// The fields that say what was asked.
+Json asked_json(const Row& row);
+
+/// On one line, with every field.
+std::string json_line(const Row& row);
 
 /// Lines for the heading of the formats that have one.
 using Remarks = std::vector<std::string>;

@@ -27,4 +27,21 @@ struct Reading {
 Reading read_results(std::string_view text);
 Reading read_result_file(const std::string& name);
 
+/// An array of rows, JSON Lines, or any run of the two.
+Reading read_json_rows(std::string_view text);
+
+/// Columns may come in any order, the header may repeat, and a spreadsheet may have saved the
+/// numbers in its own way.
+Reading read_csv_rows(std::string_view text);
+
+// What those two have in common.
+
+/// Null for a name that is no field's, whatever its letter case and the spaces around it.
+const Field* field_named(std::string_view name);
+
+void set_cell(Row& row, const Field& field, std::string_view text);
+
+/// Gives the axes that it lacks their defaults. Refuses what is no row, or one of a newer format.
+void complete_row(Row& row);
+
 }  // namespace gemmflops

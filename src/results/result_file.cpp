@@ -10,7 +10,7 @@
 #include <iterator>
 #include <unordered_set>
 
-#include "results/json_rows.hpp"
+#include "results/reading.hpp"
 #include "util/errors.hpp"
 
 namespace gemmflops {
@@ -41,21 +41,13 @@ std::vector<Row> rows_in(const fs::path& path) {
 
 }  // namespace
 
-Format format_of_output(const std::string& name) {
-  try {
-    return format_of_file(name);
-  } catch (const BadInput& error) {
-    throw BadInput(fmt::format("--output {}: {}", name, error.what()));
-  }
-}
-
 std::vector<Row> saved_rows(const std::string& name) {
   std::error_code ignored;
   std::string reading = name;
   try {
     const std::string path = fs::weakly_canonical(name, ignored);
     std::vector<Row> rows;
-    if (holds_whole_rows(format_of_file(name)) && !fs::exists(path + kReplacing, ignored))
+    if (holds_whole_rows(format_of_output(name)) && !fs::exists(path + kReplacing, ignored))
       rows = rows_in(name);
     reading = path + kPartial;
     add_missing_rows(rows, read_results(whole_lines_in(reading)).whole());

@@ -54,11 +54,7 @@ class ResultFile {
   Text notice_;
 };
 
-// These throw BadInput.
-
-Format format_of_output(const std::string& name);
-
-/// What FILE and FILE.partial.jsonl hold together. It changes neither.
+/// What FILE and FILE.partial.jsonl hold together. It changes neither. Throws BadInput.
 std::vector<Row> saved_rows(const std::string& name);
 
 /// Adds those of `more` that `rows` doesn't have, field for field.

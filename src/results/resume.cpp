@@ -13,45 +13,42 @@ namespace {
 
 /// Not if it lacks a time only through flags that have since changed.
 bool answers(const Row& row, const Method& method) {
-  if (row.status == status::kTooSlow)
-    return row.reason.value_or("").ends_with("--max-time is " +
-                                             seconds_in_words(method.max_seconds));
+  if (row.status == status::kTooSlow) return was_too_slow_for(row, method.max_seconds);
   return !row.ok() || row.time_ms || method.once;
 }
 
 }  // namespace
 
-std::vector<Row> take_finished(std::vector<Job>& jobs, const std::vector<std::string>& files) {
+std::vector<Row> rows_to_resume(const std::vector<std::string>& files) {
   if (std::ranges::none_of(files, holds_whole_rows, format_of_output)) {
     throw BadInput("--resume needs a file that holds whole rows; add -o FILE.json, .jsonl or .csv");
   }
   std::vector<Row> saved;
   for (const std::string& name : files) add_missing_rows(saved, saved_rows(name));
-  const Text host = host_name();
-  std::unordered_map<std::string, std::vector<Row*>> unclaimed;
-  for (Row& row : saved) {
-    if (row.host == host) unclaimed[key_of(row) + row.device.value_or("")].push_back(&row);
-  }
+  std::erase_if(saved, [host = host_name()](const Row& row) { return row.host != host; });
+  return saved;
+}
 
-  std::vector<Row> finished;
-  for (Job& job : jobs) {
-    std::erase_if(job.cases, [&](Case& next) {
-      Method lacking = *next.method;
-      std::erase_if(lacking.kernels, [&](const std::string& kernel) {
-        const auto rows = unclaimed.find(key_of(asked_row(next, kernel)) + job.device.id());
-        if (rows == unclaimed.end() || rows->second.empty()) return false;
-        if (!answers(*rows->second.back(), *next.method)) return false;
-        finished.push_back(std::move(*rows->second.back()));
-        rows->second.pop_back();
-        return true;
-      });
-      if (lacking.kernels.empty()) return true;
-      if (lacking.kernels != next.method->kernels)
-        next.method = std::make_shared<const Method>(lacking);
-      return false;
-    });
+void take_finished(std::vector<Case>& cases, const std::string& device, std::span<const Row> saved,
+                   std::vector<Row>& finished) {
+  std::unordered_map<std::string, std::vector<const Row*>> unclaimed;
+  for (const Row& row : saved) {
+    if (row.device == device) unclaimed[key_of(row)].push_back(&row);
   }
-  return finished;
+  std::erase_if(cases, [&](Case& next) {
+    Method lacking = *next.method;
+    std::erase_if(lacking.kernels, [&](const std::string& kernel) {
+      const auto rows = unclaimed.find(key_of(asked_row(next, kernel)));
+      if (rows == unclaimed.end() || rows->second.empty()) return false;
+      if (!answers(*rows->second.back(), *next.method)) return false;
+      finished.push_back(*rows->second.back());
+      rows->second.pop_back();
+      return true;
+    });
+    if (lacking.kernels != next.method->kernels)
+      next.method = std::make_shared<const Method>(lacking);
+    return lacking.kernels.empty();
+  });
 }
 
 SavedBaselines::SavedBaselines(std::span<const Row> resumed) {

@@ -6,14 +6,16 @@
 #include <vector>
 
 #include "core/row.hpp"
-#include "run/job.hpp"
 
 namespace gemmflops {
 
-/// Takes out of the jobs what the output files already have of this host and device, and returns
-/// those rows. A kernel's fault counts as done: running again must not erase the evidence. Throws
-/// BadInput.
-std::vector<Row> take_finished(std::vector<Job>& jobs, const std::vector<std::string>& files);
+/// What the output files already have of this host. Throws BadInput.
+std::vector<Row> rows_to_resume(const std::vector<std::string>& files);
+
+/// Takes out of a device's cases what `saved` answers, and adds those rows to `finished`. A
+/// kernel's fault counts as done: running again must not erase the evidence.
+void take_finished(std::vector<Case>& cases, const std::string& device, std::span<const Row> saved,
+                   std::vector<Row>& finished);
 
 /// For a kernel that is added to a case whose baseline is done. `resumed` must outlive it.
 class SavedBaselines {

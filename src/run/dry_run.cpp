@@ -1,12 +1,10 @@
-#include "run/dry_run.hpp"
-
 #include <fmt/ranges.h>
 
-#include "report/typeset.hpp"
+#include "report/table.hpp"
 #include "run/estimate.hpp"
+#include "run/run.hpp"
 #include "util/csv.hpp"
 #include "util/errors.hpp"
-#include "util/json.hpp"
 
 namespace gemmflops {
 namespace {
@@ -22,12 +20,8 @@ struct Entry {
 };
 
 Json record_of(const Entry& entry) {
-  const Row row = asked_row(*entry.job, std::nullopt);
-  Json record = Json::object();
-  for (const Field& field : std::span(kFields.data(), find_field("status"))) {
-    std::visit([&](auto member) { record[std::string(field.name)] = or_null(row.*member); },
-               field.member);
-  }
+  Json record = asked_json(asked_row(*entry.job, std::nullopt));
+  record["calls"] = or_null(entry.job->calls);
   record["kernel"] = entry.kernels();
   record["device"] = entry.device->id();
   const double bytes = entry.job->problem.total_bytes();

@@ -15,9 +15,9 @@ namespace {
 
 constexpr double kAnswerSeconds = 60;
 
-int count_in_child(const Toolbox& toolbox) {
-  const auto answer =
-      ask_child([&] { return std::to_string(toolbox.count_gpus()); }, kAnswerSeconds);
+/// 0 if the child won't answer.
+int number_from_child(const std::function<int()>& question) {
+  const auto answer = ask_child([&] { return std::to_string(question()); }, kAnswerSeconds);
   return to_number<int>(answer.value_or("")).value_or(0);
 }
 
@@ -43,10 +43,7 @@ void keep_own_kernels(Job& job, const Toolbox& toolbox) {
 }  // namespace
 
 int gpu_capability(const DeviceChoice& gpu, const Toolbox& toolbox) {
-  const auto answer = ask_child(
-      [&] { return std::to_string(toolbox.describe_gpu(gpu.ordinal).compute_capability); },
-      kAnswerSeconds);
-  return to_number<int>(answer.value_or("")).value_or(0);
+  return number_from_child([&] { return toolbox.describe_gpu(gpu.ordinal).compute_capability; });
 }
 
 std::vector<DeviceChoice> choose_devices(const std::vector<std::string>& entries,
@@ -62,7 +59,7 @@ std::vector<DeviceChoice> choose_devices(const std::vector<std::string>& entries
         continue;
       }
       // Where there is none, the worker for GPU 0 finds out why, and leaves its row.
-      const int count = std::max(count_in_child(toolbox), 1);
+      const int count = std::max(number_from_child(toolbox.count_gpus), 1);
       for (int ordinal = 0; ordinal < count; ++ordinal) add(gpu_numbered(ordinal));
     }
   }
@@ -75,7 +72,7 @@ std::vector<DeviceChoice> choose_devices(const std::vector<std::string>& entries
 
 DeviceChoice gpu_of_rank(const Rank& rank, const Toolbox& toolbox) {
   if (rank.local_number == 0) return gpu_numbered(0);
-  const int count = count_in_child(toolbox);
+  const int count = number_from_child(toolbox.count_gpus);
   // A launcher that hands out GPUs shows each rank only its own.
   if (count == 0 || (count == 1 && std::getenv("CUDA_VISIBLE_DEVICES") != nullptr))
     return gpu_numbered(0);

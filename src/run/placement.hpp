@@ -4,7 +4,6 @@
 #include <string>
 #include <vector>
 
-#include "run/job.hpp"
 #include "run/rank.hpp"
 #include "run/toolbox.hpp"
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "run/job.hpp"
+#include "run/toolbox.hpp"
 
 namespace gemmflops {
 

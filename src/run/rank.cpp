@@ -77,13 +77,9 @@ Shard Shard::parse(std::string_view text, const Rank& rank) {
 }
 
 std::vector<Case> Shard::share_of(std::vector<Case> cases) const {
-  if (count == 1) return cases;
-  std::vector<Case> share;
-  for (auto i = static_cast<std::size_t>(number); i < cases.size();
-       i += static_cast<std::size_t>(count)) {
-    share.push_back(std::move(cases[i]));
-  }
-  return share;
+  int position = 0;
+  std::erase_if(cases, [&](const Case&) { return position++ % count != number; });
+  return cases;
 }
 
 }  // namespace gemmflops

@@ -8,7 +8,6 @@
 #include <utility>
 
 #include "core/environment.hpp"
-#include "measure/outcome.hpp"
 #include "results/resume.hpp"
 #include "run/progress.hpp"
 #include "run/supervisor.hpp"
@@ -102,11 +101,8 @@ class Delivery {
   void show(std::span<const Row> rows) {
     rows_.insert(rows_.end(), rows.begin(), rows.end());
     attempt([&] { console_.result(writer_.add(rows)); });
-    for (const Row& row : rows) mention(row);
-  }
-
-  void mention(const Row& row) {
-    if (row.is_fault()) {
+    for (const Row& row : rows) {
+      if (!row.is_fault()) continue;
       const std::string culprit = row.kernel
                                       ? fmt::format("{} on {}: {}: ", *row.kernel,
                                                     case_in_words(row), row.status.value_or(""))
@@ -114,14 +110,10 @@ class Delivery {
       const std::string device = several_devices_ ? "device " + row.device.value_or("") + ": " : "";
       console_.error(device + culprit + row.reason.value_or(""));
     }
-    const std::size_t low_clock = row.notes.value_or("").find(kLowClockNote);
-    if (row.notes && low_clock != std::string::npos && !std::exchange(warned_of_clock_, true)) {
-      console_.warning(row.notes->substr(low_clock));
-    }
   }
 
   Console& console_;
-  Remarks remarks_;
+  const Remarks& remarks_;
   bool several_devices_;
   RowWriter writer_;
   std::size_t resumed_;
@@ -129,7 +121,6 @@ class Delivery {
   std::vector<Row> rows_;
   bool failed_ = false;
   bool file_failed_ = false;
-  bool warned_of_clock_ = false;
 };
 
 }  // namespace
@@ -146,6 +137,7 @@ int run_jobs(const Toolbox& toolbox, std::span<const Job> jobs, std::span<const 
   Progress progress(jobs);
   const SavedBaselines baselines(resumed);
   std::vector<bool> answered(jobs.size());
+  bool warned = false;
   supervise(toolbox, jobs,
             {[&](std::size_t job, std::vector<Row> rows) {
                progress.finish_case(job, clock.seconds());
@@ -156,6 +148,9 @@ int run_jobs(const Toolbox& toolbox, std::span<const Job> jobs, std::span<const 
              [&](const std::string& kernel) {
                console.progress(fmt::format("{}  {:.16}", progress.line(clock.seconds()),
                                             jobs.size() == 1 ? one_line(kernel) : ""));
+             },
+             [&](const std::string& warning) {
+               if (!std::exchange(warned, true)) console.warning(warning);
              },
              [&] { return caught_signal != 0 || !delivery.wants_more(); }});
   // Beside the other cards' rows, one that hung until a scheduler ended the job would go unnoticed.

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <list>
 
-#include "results/json_rows.hpp"
+#include "results/reading.hpp"
 #include "run/child_process.hpp"
 #include "run/worker.hpp"
 #include "util/json.hpp"
@@ -64,9 +64,8 @@ class Supervisor {
   void start_worker() {
     if (next_ == job_.cases.size()) return;
     state_ = {};
-    worker_ = std::make_unique<ChildProcess>([&](int to_parent) {
-      work({toolbox_, job_.device, std::span(job_.cases).subspan(next_), faults_}, to_parent);
-    });
+    worker_ = std::make_unique<ChildProcess>(
+        [&](int to_parent) { work(toolbox_, job_, next_, faults_, to_parent); });
   }
 
   /// Also ends a worker that has done all its cases.
@@ -86,6 +85,8 @@ class Supervisor {
       state_.opened = true;
     } else if (message.contains("fatal")) {
       state_.fatal = message.at("fatal").get<std::string>();
+    } else if (message.contains("low_clock")) {
+      listener_.on_low_clock(message.at("low_clock").get<std::string>());
     } else if (message.contains("kernel")) {
       state_.kernel = message.at("kernel").get<std::string>();
       state_.limit_seconds = message.at("seconds").get<double>();

@@ -5,7 +5,6 @@
 #include <string>
 
 #include "core/row.hpp"
-#include "run/job.hpp"
 #include "run/toolbox.hpp"
 
 namespace gemmflops {
@@ -16,7 +15,9 @@ struct Listener {
   std::function<void(std::size_t, std::vector<Row>)> on_rows;
   /// Told the kernel that is being measured, several times a second.
   std::function<void(const std::string&)> on_progress;
-  /// Asked as often.
+  /// Told of a low clock, for each row that had one.
+  std::function<void(const std::string&)> on_low_clock;
+  /// Asked several times a second.
   std::function<bool()> should_stop;
 };
 

@@ -1,13 +1,21 @@
+// What a run is to do, and what it does that with.
 #pragma once
 
 #include <functional>
 #include <memory>
 #include <vector>
 
+#include "core/case.hpp"
 #include "device/open.hpp"
 #include "kernels/registry.hpp"
 
 namespace gemmflops {
+
+/// One device's share of a run.
+struct Job {
+  DeviceChoice device;
+  std::vector<Case> cases;
+};
 
 /// The kernels and devices that a run draws on. Tests put in their own.
 struct Toolbox {

@@ -1,6 +1,7 @@
 #include "run/worker.hpp"
 
-#include "results/json_rows.hpp"
+#include "measure/outcome.hpp"
+#include "results/formats.hpp"
 #include "util/json.hpp"
 #include "util/posix.hpp"
 #include "util/stopwatch.hpp"
@@ -17,8 +18,12 @@ void send(int to_parent, const Json& message) {
   write_all(to_parent, json_text(message) + '\n', "the worker's pipe");
 }
 
-void measure_all(const Assignment& assignment, int to_parent) {
-  const std::unique_ptr<Device> device = assignment.toolbox.open(assignment.device);
+}  // namespace
+
+// NOLINTNEXTLINE(bugprone-exception-escape): with the parent gone, ending is all that is left.
+void work(const Toolbox& toolbox, const Job& job, std::size_t first, Faults faults,
+          int to_parent) noexcept try {
+  const std::unique_ptr<Device> device = toolbox.open(job.device);
   send(to_parent, {{"opened", true}});
 
   Json announced;
@@ -31,27 +36,17 @@ void measure_all(const Assignment& assignment, int to_parent) {
     since_announced = {};
   };
 
-  Faults faults = assignment.faults;
-  for (const Case& job : assignment.cases) {
-    std::string rows;
-    for (const Row& row :
-         measure_case(job, *device, assignment.toolbox.kernels, faults, announce)) {
-      rows += json_line(row);
+  for (const Case& next : std::span(job.cases).subspan(first)) {
+    const std::vector<Row> rows = measure_case(next, *device, toolbox.kernels, faults, announce);
+    send(to_parent, {{"rows", RowWriter(Format::kJsonLines).add(rows)}});
+    for (const Row& row : rows) {
+      if (const Text warning = low_clock_warning(row, device->info()))
+        send(to_parent, {{"low_clock", *warning}});
     }
-    send(to_parent, {{"rows", std::move(rows)}});
     faults.clear();
   }
-}
-
-}  // namespace
-
-// NOLINTNEXTLINE(bugprone-exception-escape): with the parent gone, ending is all that is left.
-void work(const Assignment& assignment, int to_parent) noexcept {
-  try {
-    measure_all(assignment, to_parent);
-  } catch (const std::exception& error) {
-    send(to_parent, {{"fatal", error.what()}});
-  }
+} catch (const std::exception& error) {
+  send(to_parent, {{"fatal", error.what()}});
 }
 
 }  // namespace gemmflops

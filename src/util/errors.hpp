@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <stdexcept>
+#include <string>
 
 namespace gemmflops {
 
@@ -18,6 +19,16 @@ enum ExitCode : std::uint8_t {
 struct BadInput : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
+
+/// Returns `work()`, and puts the place, such as a flag or a line, in front of a BadInput's
+/// message.
+auto blaming(const std::string& place, const auto& work) {
+  try {
+    return work();
+  } catch (const BadInput& error) {
+    throw BadInput(place + ": " + error.what());
+  }
+}
 
 /// A kernel declines a case. The message becomes the row's reason.
 struct Unsupported : std::runtime_error {

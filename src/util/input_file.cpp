@@ -4,6 +4,7 @@
 
 #include <cerrno>
 #include <cstring>
+#include <utility>
 
 #include "util/errors.hpp"
 #include "util/text.hpp"
@@ -24,11 +25,15 @@ InputFile::InputFile(const std::string& name)
   chunk_ = std::string(without_byte_order_mark(chunk_));
 }
 
-bool InputFile::advance() {
+void InputFile::advance() {
   chunk_.resize(kChunkBytes);
   chunk_.resize(std::fread(chunk_.data(), 1, kChunkBytes, file_.get()));
   if (std::ferror(file_.get()) != 0) throw BadInput(std::strerror(errno));
-  return !chunk_.empty();
+}
+
+std::string_view InputFile::take_chunk() {
+  if (std::exchange(taken_, true)) advance();
+  return chunk_;
 }
 
 std::string InputFile::rest(std::size_t most_bytes) {
@@ -37,13 +42,13 @@ std::string InputFile::rest(std::size_t most_bytes) {
       fstat(fileno(file_.get()), &status) == 0 ? static_cast<std::size_t>(status.st_size) : 0;
   std::string text;
   if (size <= most_bytes) text.reserve(size);
-  do {
+  while (!take_chunk().empty()) {
     if (size > most_bytes || text.size() + chunk_.size() > most_bytes) {
       throw BadInput("it is larger than the limit of " +
                      bytes_in_words(static_cast<double>(most_bytes)) + "; split it");
     }
     text += chunk_;
-  } while (advance());
+  }
   return text;
 }
 

@@ -19,8 +19,8 @@ class InputFile {
   /// The chunk at hand, which at first is the file's beginning without a byte-order mark.
   [[nodiscard]] std::string_view chunk() const { return chunk_; }
 
-  /// False at the end.
-  bool advance();
+  /// The chunk at hand the first time, and then each next one. Empty at the end.
+  std::string_view take_chunk();
 
   /// The chunk at hand and all that follows it.
   std::string rest(std::size_t most_bytes);
@@ -29,8 +29,11 @@ class InputFile {
   struct Close {
     void operator()(std::FILE* file) const;
   };
+  void advance();
+
   std::unique_ptr<std::FILE, Close> file_;
   std::string chunk_;
+  bool taken_ = false;
 };
 
 std::string_view without_byte_order_mark(std::string_view text);

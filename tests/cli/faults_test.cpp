@@ -74,6 +74,7 @@ TEST(Faults, AStuckClockGivesResultsAndOneWarning) {
   const Finished run =
       Shell().run("RIG_CLOCK_MHZ=1089 gemmflops_rig --device 0 --n 8,9 --kernel tiled,blas --json");
   EXPECT_EQ(run.exit_code, 0);
+  EXPECT_EQ(run.rows().size(), 4U);
   for (const Row& row : run.rows()) EXPECT_TRUE(row.gflops && contains(row.notes, "55%"));
   EXPECT_TRUE(contains(run.err, "warning: the clock ran at only 55%"));
   EXPECT_EQ(run.err.find("55%"), run.err.rfind("55%"));

@@ -73,6 +73,7 @@ TEST_F(Files, APathThatCannotBeWrittenFailsBeforeMeasuring) {
     EXPECT_TRUE(contains(run.err, "can't write"));
     EXPECT_FALSE(contains(run.err, "log line"));
   }
+  EXPECT_TRUE(contains(shell_.run("gemmflops_rig $QUICK --n 8 --kernel chatty").err, "log line"));
 }
 
 TEST_F(Files, ALinkIsWrittenThrough) {

@@ -42,7 +42,7 @@ TEST_F(Plugins, TheCpuStarterRunsBesideBlasAndDeclinesWithAReason) {
   EXPECT_TRUE(rows[0].ok() && rows[0].baseline == "blas" && contains(rows[0].kernel, "$(touch"))
       << show(rows[0]);
   EXPECT_TRUE(failed_as(rows[2], status::kUnsupported, "this kernel takes fp32"));
-  EXPECT_FALSE(shell_.exists("pwned"));
+  EXPECT_EQ(shell_.run("find . -name pwned").out, "");
 }
 
 TEST_F(Plugins, FaultyOnesGetTheirOwnRows) {
@@ -138,7 +138,7 @@ TEST_F(Plugins, TheGpuStarterCompilesUnderAnyNameWithItsOwnIncludes) {
   shell_.write("-a b/beside.h", "");
   const Finished run = shell_.run("gemmflops --plugin ./-a*/*.cu --dry-run");
   EXPECT_TRUE(run.exit_code == 0 && contains(run.out, "; cublas")) << run.err;
-  EXPECT_FALSE(shell_.exists("pwned"));
+  EXPECT_EQ(shell_.run("find . -name pwned").out, "");
 }
 
 TEST_F(Plugins, OnAGpuOnlyWorkThatIsTimedCanPass) {

@@ -105,12 +105,14 @@ TEST(Usage, HelpHasExamplesAndTheDocsHaveEveryFlag) {
   EXPECT_EQ(help.exit_code, 0);
   EXPECT_TRUE(contains(help.out, "\n  gemmflops --n 4096\n"));
   EXPECT_TRUE(contains(help.out, "\ngemmflops 0."));
-  const Finished missing = Shell().run(
+  // Each flag is looked for as a whole word: --n is not explained by --no-such-thing.
+  const Finished found = Shell().run(
       "for command in '' kernels device precision report compare check; do "
-      "for flag in $(gemmflops $command --help | grep -oE -- '--[a-z-]+' | sort -u); do grep -qr "
-      "-- "
-      "\"$flag\" '" GEMMFLOPS_SOURCE_DIR "/docs' || echo $flag; done; done");
-  EXPECT_EQ(missing.out, "");
+      "for flag in $(gemmflops $command --help | grep -oE -- '--[a-z-]+' | sort -u); do "
+      "grep -qrE -- \"$flag([^a-z-]|$)\" '" GEMMFLOPS_SOURCE_DIR
+      "/docs' && echo $flag || echo $flag >&2; done; done");
+  EXPECT_EQ(found.err, "");
+  EXPECT_GT(std::ranges::count(found.out, '\n'), 40);
 }
 
 TEST(Usage, KernelsListsWhatEachTakes) {

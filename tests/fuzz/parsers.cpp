@@ -6,10 +6,9 @@
 
 #include "analyze/check.hpp"
 #include "analyze/compare.hpp"
+#include "core/values.hpp"
 #include "plan/plan.hpp"
 #include "plan/read/shape_list.hpp"
-#include "plan/sizes.hpp"
-#include "plan/values.hpp"
 #include "results/formats.hpp"
 #include "results/reading.hpp"
 
@@ -34,7 +33,7 @@ void use_suite(std::string_view text) {
   // A shape of our own keeps it from opening the files that the input names.
   Request flags;
   flags.shape = {"1x2x3"};
-  flags.batch = {"1"};
+  flags.axes["batch"] = {"1"};
   make_plan(flags, {{"a", "b"}, {"a"}, {"a"}, 8}, suite);
 }
 

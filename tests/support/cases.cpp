@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <utility>
 
-#include "results/json_rows.hpp"
+#include "results/formats.hpp"
 #include "tests/support/planted.hpp"
 #include "util/json.hpp"
 #include "util/stopwatch.hpp"

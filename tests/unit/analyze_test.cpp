@@ -145,13 +145,16 @@ TEST(Check, AHostWithADeadDriverOrOnlyACpuOrNoFileIsNamed) {
 
 TEST(Check, RandomHostListsGiveBareNames) {
   std::mt19937 random(13);
+  int names = 0;
   for (int round = 0; round < 2000; ++round) {
     refusal_of([&] {
       for (const std::string& host : parse_hosts(mutated("a1 slots=2\nb.c:4,d # e\n", random))) {
         EXPECT_TRUE(!host.empty() && host.find_first_of(" \t\n,:#=") == std::string::npos) << host;
+        ++names;
       }
     });
   }
+  EXPECT_GT(names, 2000);
 }
 
 }  // namespace

@@ -5,8 +5,7 @@
 #include <algorithm>
 #include <random>
 
-#include "plan/sizes.hpp"
-#include "plan/values.hpp"
+#include "core/values.hpp"
 #include "tests/support/cases.hpp"
 #include "util/errors.hpp"
 
@@ -83,8 +82,8 @@ TEST(Values, SpellingsAndTimes) {
 
 TEST(Plan, OmittedSizesFollowNAndGivenOnesAreCrossed) {
   Request request;
-  request.m = {"1,2"};
-  request.n = {"30", "40"};
+  request.axes["m"] = {"1,2"};
+  request.axes["n"] = {"30", "40"};
   std::vector<Sizes> shapes;
   for (const Case& job : plan(request).cases) {
     shapes.push_back({job.problem.m, job.problem.n, job.problem.k});
@@ -94,7 +93,7 @@ TEST(Plan, OmittedSizesFollowNAndGivenOnesAreCrossed) {
 
 TEST(Plan, DefaultsDependOnDeviceAndDtype) {
   Request request;
-  request.dtype = {"bf16,int8,fp8"};
+  request.axes["dtype"] = {"bf16,int8,fp8"};
   const std::vector<Case> cases = plan(request).cases;
   ASSERT_EQ(cases.size(), 3U);
   EXPECT_EQ(cases[0].problem.m, 1024);
@@ -107,11 +106,11 @@ TEST(Plan, DefaultsDependOnDeviceAndDtype) {
 TEST(Plan, EveryListIsCrossed) {
   Request request;
   request.shape = {"1x2x3", "4x5x6"};
-  request.dtype = {"fp32,fp64"};
-  request.layout = {"nn,tt,tn"};
-  request.batch = {"1:2"};
-  request.fill = {"zeros,uniform"};
-  request.cache = {"cold,warm"};
+  request.axes["dtype"] = {"fp32,fp64"};
+  request.axes["layout"] = {"nn,tt,tn"};
+  request.axes["batch"] = {"1:2"};
+  request.axes["fill"] = {"zeros,uniform"};
+  request.axes["cache"] = {"cold,warm"};
   EXPECT_EQ(plan(request).cases.size(), 96U);
 }
 
@@ -125,9 +124,9 @@ TEST(Plan, NamingABaselineRunsIt) {
 
 TEST(Plan, AListThatLooksLikeOneNumberGetsANotice) {
   Request request;
-  request.n = {"8,192"};
+  request.axes["n"] = {"8,192"};
   EXPECT_TRUE(contains(plan(request).notices.at(0), "two sizes"));
-  request.n = {"64,128"};
+  request.axes["n"] = {"64,128"};
   EXPECT_TRUE(plan(request).notices.empty());
 }
 

@@ -3,7 +3,7 @@
 
 #include "measure/outcome.hpp"
 #include "report/chart/series.hpp"
-#include "report/explain.hpp"
+#include "report/result_tables.hpp"
 #include "tests/support/cases.hpp"
 #include "tests/support/rows.hpp"
 #include "tests/support/scripted_gpu.hpp"
@@ -51,7 +51,7 @@ TEST(Explanation, AlignsOnlyTheSizesThatAreTheLengthOfARow) {
                        "2047×50256×768, or 2047×50264×768 by padding"));
   EXPECT_TRUE(contains(explanation({Dtype::kFp32, {true, false}, 4095, 4096, 4097}, 1e-2),
                        "shape is 4096×4096×4097."));
-  EXPECT_FALSE(contains(explanation({Dtype::kFp32, {}, 4097, 4096, 4096}, 1e-2), "aligned"));
+  EXPECT_TRUE(explanation({Dtype::kFp32, {}, 4097, 4096, 4096}, 1e-2).ends_with("at that clock."));
 }
 
 TEST(Text, RanksAProgramsProductsByTheirTimeOnCublasAndEndsWithTheBestRow) {
@@ -60,7 +60,7 @@ TEST(Text, RanksAProgramsProductsByTheirTimeOnCublasAndEndsWithTheBestRow) {
   rows[2].calls = 15;
   const std::string text = written(rows, Format::kText);
   EXPECT_TRUE(contains(text, "together take 40.00 ms"));
-  EXPECT_LT(text.find("75.0%"), text.find("25.0%")) << text;
+  EXPECT_TRUE(contains(text, "25.0%") && text.find("75.0%") < text.find("25.0%")) << text;
   EXPECT_TRUE(
       text.ends_with("Best fp32: 900.0 GFLOPS (64.2% of peak), by tuned on fp32 nn 1×1×1\n"))
       << text;

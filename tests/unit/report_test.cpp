@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <random>
 
-#include "results/csv_rows.hpp"
+#include "results/formats.hpp"
 #include "tests/support/cases.hpp"
 #include "tests/support/rows.hpp"
 #include "tests/support/shell.hpp"
@@ -68,7 +68,7 @@ TEST(Csv, LabelsStayTextInASpreadsheet) {
   const auto first_cell = [](const char* label) {
     Row row = measured_row();
     row.label = label;
-    const std::string line = csv_line(row);
+    const std::string line = written({row}, Format::kCsv).substr(written({}, Format::kCsv).size());
     return line.substr(0, line.find(",tuned"));
   };
   EXPECT_EQ(first_cell("=1+1"), "'=1+1");
@@ -170,7 +170,8 @@ TEST(Formats, DamagedFilesAreRefusedOrCanBeShownInEveryFormat) {
       EXPECT_FALSE(contains(written(reading.rows, Format::kHtml), "nan,"));
       ++shown;
     } catch (const BadInput& error) {
-      EXPECT_NE(std::string(error.what()), "");
+      EXPECT_TRUE(contains(error.what(), "line ") || contains(error.what(), "our header"))
+          << error.what();
     }
   }
   EXPECT_GT(shown, 50);
@@ -186,7 +187,24 @@ TEST(Formats, ReleasedFilesOpenWhole) {
   EXPECT_EQ(rows[1].status, status::kOutOfMemory);
   const std::string csv = read_file(kSource / "tests/data/schema-1.csv");
   EXPECT_TRUE(read_rows(csv) == rows);
-  EXPECT_TRUE(csv_header().starts_with(csv.substr(0, csv.find('\n'))));
+  EXPECT_TRUE(written({}, Format::kCsv).starts_with(csv.substr(0, csv.find('\n'))));
+}
+
+TEST(Formats, AnAxisThatAFileLacksHasItsDefault) {
+  const std::vector<Row> rows = read_rows(
+      "status,schema,kernel,dtype,m,n,k\nok,1,tuned,fp32,1024,2048,512\nok,1,x,fp8,,,\nok,1,x,fp4,,"
+      ",\n");
+  EXPECT_EQ(asked_json(rows.at(0)).dump(),
+            replace_all(asked_json(measured_row()).dump(), "\"burst\"", "null"));
+  EXPECT_TRUE(rows.at(1).layout == "nt" && !rows[1].m && !rows[1].label);
+  EXPECT_TRUE(rows.at(2).dtype == "fp4" && rows[2].batch == 1);
+}
+
+TEST(Formats, AReleasedTooSlowRowStillSaysWhichLimitItMet) {
+  Row row;
+  row.reason = "one launch would take about 20 s; --max-time is 10 s";
+  EXPECT_EQ(too_slow_reason(20, 10), row.reason);
+  EXPECT_TRUE(was_too_slow_for(row, 10) && !was_too_slow_for(row, 20));
 }
 
 TEST(Docs, ListEveryField) {

@@ -39,14 +39,14 @@ TEST(Suite, CasesInheritTheRest) {
 
 TEST(Suite, FlagsOverrideIt) {
   Request flags;
-  flags.n = {"5"};
-  flags.dtype = {"fp64"};
+  flags.axes["n"] = {"5"};
+  flags.axes["dtype"] = {"fp64"};
   flags.samples = "3";
   EXPECT_EQ(planned(kSuite, flags), (Lines{"fp64 nn 2×5×64", "7: fp64 nn 1×5×3"}));
   EXPECT_FALSE(cases_of(kSuite, flags).at(0).method->once);
-  flags.n = {};
+  flags.axes.erase("n");
   flags.shape = {"9x9x9"};
-  flags.label = "x";
+  flags.axes["label"] = {"x"};
   EXPECT_EQ(planned(kSuite, flags), Lines{"x: fp64 nn 9×9×9"});
 }
 

@@ -4,8 +4,7 @@
 
 #include <algorithm>
 
-#include "plan/sizes.hpp"
-#include "plan/values.hpp"
+#include "core/values.hpp"
 #include "util/text.hpp"
 
 namespace gemmflops {

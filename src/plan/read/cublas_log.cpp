@@ -7,9 +7,9 @@
 #include <set>
 #include <tuple>
 
+#include "core/values.hpp"
 #include "plan/read/cublas_call.hpp"
 #include "plan/read/shape_list.hpp"
-#include "plan/sizes.hpp"
 #include "util/errors.hpp"
 #include "util/text.hpp"
 
@@ -76,10 +76,7 @@ class LogReader {
         {problem.m, problem.n, problem.k, problem.batch, problem.beta, problem.dtype,
          problem.layout.a_transposed, problem.layout.b_transposed},
         list_.cases.size());
-    if (added) {
-      list_.cases.push_back({{}, true});
-      list_.cases.back().job.problem = problem;
-    }
+    if (added) list_.cases.push_back({{.problem = problem}, {"layout", "m", "n", "k"}});
     std::optional<Index>& calls = list_.cases[entry->second].job.calls;
     calls = calls.value_or(0) + 1;
     ++calls_;

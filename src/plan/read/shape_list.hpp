@@ -1,6 +1,7 @@
 // The cases that `--shapes` reads, before the flags are laid over them.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <string>
 #include <string_view>
@@ -13,8 +14,12 @@ namespace gemmflops {
 struct ListedCase {
   /// It has no method yet.
   Case job;
-  /// If not, the layout follows the dtype.
-  bool has_layout = false;
+  /// The fields of the axes that it has a value for. The others take their defaults.
+  std::vector<std::string_view> given;
+
+  [[nodiscard]] bool gives(std::string_view field) const {
+    return std::ranges::count(given, field) > 0;
+  }
 };
 
 struct ShapeList {
@@ -32,7 +37,7 @@ bool has_shape_header(std::string_view text);
 
 // These throw BadInput with the line and the cause.
 
-/// A table or a log, whichever the file holds.
+/// By whichever reader knows the file's beginning.
 ShapeList read_shape_file(const std::string& name);
 
 /// CSV or TSV with a header.

@@ -7,20 +7,24 @@
 #include <unordered_set>
 #include <utility>
 
+#include "core/axes.hpp"
+#include "core/values.hpp"
 #include "plan/read/shape_list.hpp"
-#include "plan/sizes.hpp"
-#include "plan/values.hpp"
 #include "util/csv.hpp"
 #include "util/text.hpp"
 
 namespace gemmflops {
 namespace {
 
-constexpr std::array<std::string_view, 12> kColumns{"m",     "n",      "k",      "label",
-                                                    "dtype", "layout", "batch",  "calls",
-                                                    "alpha", "beta",   "transa", "transb"};
-/// In someone else's table, these names may well mean something else.
-constexpr std::array<std::string_view, 4> kResultColumns{"fill", "cache", "seed", "schema"};
+/// The columns that count, the usual ones first.
+std::vector<std::string> known_columns(bool results) {
+  std::vector<std::string> names{"m", "n", "k", "label", "dtype", "layout", "batch", "calls"};
+  for (const Axis& axis : axes()) {
+    if (results || !axis.column_of_results_only) add_once(names, std::string(axis.field->name));
+  }
+  names.insert(names.end(), {"transa", "transb"});
+  return names;
+}
 
 /// "Trans_A " is transa.
 std::string column_name(const std::string& cell) {
@@ -75,21 +79,19 @@ class TableReader {
     columns_.clear();
     width_ = cells_.size();
     std::vector<std::string> ignored;
-    const bool results = has_column(cells_, "schema") && has_column(cells_, "status");
+    results_ = has_column(cells_, "schema") && has_column(cells_, "status");
+    const std::vector<std::string> known = known_columns(results_);
     for (std::size_t i = 0; i < cells_.size(); ++i) {
-      const std::string name = column_name(cells_[i]);
-      const bool known = std::ranges::count(kColumns, name) > 0 ||
-                         (results && std::ranges::count(kResultColumns, name) > 0);
-      if (known && !columns_.emplace(name, i).second) {
-        throw BadInput(fmt::format("the column {} stands twice; remove one", name));
-      }
-      if (!known && !results && !name.empty())
+      const auto name = std::ranges::find(known, column_name(cells_[i]), column_name);
+      if (name != known.end() && !columns_.emplace(*name, i).second)
+        throw BadInput(fmt::format("the column {} stands twice; remove one", *name));
+      if (name == known.end() && !results_ && !column_name(cells_[i]).empty())
         ignored.push_back(fmt::format("{:.30}", trim(cells_[i])));
     }
     if (!ignored.empty()) {
       add_once(list_.notices,
                fmt::format("ignoring the columns {:.200}; those that count are {}",
-                           fmt::to_string(fmt::join(ignored, ", ")), fmt::join(kColumns, ", ")));
+                           fmt::to_string(fmt::join(ignored, ", ")), fmt::join(known, ", ")));
     }
     if (columns_.contains("transa") != columns_.contains("transb")) {
       throw BadInput("it has only one of transA and transB; give both, or a layout column");
@@ -108,16 +110,30 @@ class TableReader {
     return trim(cells_[0]).starts_with('#') && !(is_size("m") && is_size("n") && is_size("k"));
   }
 
-  /// Leaves `target` as it is for an empty cell, and says whether there was text.
-  template <class Target, class Parse>
-  bool take(std::string_view column, Target& target, const Parse& parse) const {
+  /// Says whether the cell has text, which then goes to `parse`.
+  bool take(std::string_view column, const auto& parse) const {
     if (cell(column).empty()) return false;
     try {
-      target = parse(cell(column));
+      parse(cell(column));
     } catch (const BadInput& error) {
       throw BadInput(fmt::format("column {}: {:.300}", column, error.what()));
     }
     return true;
+  }
+
+  void take_axis(const Axis& axis, ListedCase& listed) const {
+    const std::string_view column = axis.field->name;
+    const bool given = take(column, [&](std::string_view text) {
+      if (axis.takes == Axis::kChoices) return axis.parse(text, listed.job);
+      if (axis.takes != Axis::kText)
+        return axis.parse(csv_.plain_number(text, axis.takes != Axis::kReal), listed.job);
+      // In our own files, the spaces around a label are part of it.
+      axis.parse(text_of_csv_cell(results_ ? cells_[columns_.find(column)->second] : text),
+                 listed.job);
+    });
+    if (given) listed.given.push_back(column);
+    if (!given && axis.role == Axis::kExtent)
+      throw BadInput(fmt::format("column {} is empty", column));
   }
 
   void read_case() {
@@ -129,29 +145,17 @@ class TableReader {
                       cells_.size(), width_));
     }
     ListedCase listed;
-    Case& job = listed.job;
-    Problem& problem = job.problem;
-    const auto size = [&](auto text) { return parse_size(csv_.plain_number(text, true)); };
-    const auto real = [&](auto text) { return parse_real(csv_.plain_number(text, false)); };
-    for (const auto& [name, extent] :
-         {std::pair{"m", &problem.m}, {"n", &problem.n}, {"k", &problem.k}}) {
-      if (!take(name, *extent, size)) throw BadInput(fmt::format("column {} is empty", name));
+    const Problem& problem = listed.job.problem;
+    // A line that is no case at all is best told by its sizes.
+    for (const bool extents : {true, false}) {
+      for (const Axis& axis : axes()) {
+        if ((axis.role == Axis::kExtent) == extents) take_axis(axis, listed);
+      }
     }
-    take("batch", problem.batch, size);
-    take("alpha", problem.alpha, real);
-    take("beta", problem.beta, real);
-    take("dtype", problem.dtype, parse_dtype);
-    take("fill", job.fill, parse_fill);
-    take("cache", job.cache, parse_cache);
-    take("seed", job.seed, [&](auto text) { return parse_seed(csv_.plain_number(text, true)); });
-    take("calls", job.calls, [&](auto text) {
-      return parse_integer(csv_.plain_number(text, true), 0, std::numeric_limits<Index>::max());
+    take("calls", [&](std::string_view text) {
+      listed.job.calls =
+          parse_integer(csv_.plain_number(text, true), 0, std::numeric_limits<Index>::max());
     });
-    const bool results = columns_.contains("schema");
-    take("label", job.label, [&](std::string_view text) {
-      return parse_label(text_of_csv_cell(results ? cells_[columns_.at("label")] : text));
-    });
-    listed.has_layout = take("layout", problem.layout, parse_layout);
     take_blas_flags(listed);
 
     if (is_total(problem)) {
@@ -159,7 +163,7 @@ class TableReader {
           fmt::format("line {} is left out, as it is the total of those above", csv_.line()));
       return;
     }
-    if (results && !is_first_row_of_its_case()) return;
+    if (results_ && !is_first_row_of_its_case()) return;
     sum_of_k_ += problem.k;
     list_.cases.push_back(std::move(listed));
     require_within_case_limit(static_cast<double>(list_.cases.size()));
@@ -169,12 +173,16 @@ class TableReader {
   void take_blas_flags(ListedCase& listed) {
     if (!columns_.contains("transa")) return;
     Problem& problem = listed.job.problem;
-    const bool has_a = take("transa", problem.layout.b_transposed, parse_transposed);
-    const bool has_b = take("transb", problem.layout.a_transposed, parse_transposed);
-    if (listed.has_layout ? has_a || has_b : !has_a || !has_b) {
+    Layout& layout = problem.layout;
+    const bool has_a =
+        take("transa", [&](auto text) { layout.b_transposed = parse_transposed(text); });
+    const bool has_b =
+        take("transb", [&](auto text) { layout.a_transposed = parse_transposed(text); });
+    if (listed.gives("layout") ? has_a || has_b : !has_a || !has_b) {
       throw BadInput("give either a layout (row-major), or both transA and transB (column-major)");
     }
-    if (std::exchange(listed.has_layout, true)) return;
+    if (!has_a) return;
+    listed.given.emplace_back("layout");
     std::swap(problem.m, problem.n);
     converted_ = true;
   }
@@ -199,6 +207,7 @@ class TableReader {
   std::size_t width_ = 0;
   std::unordered_set<std::string> seen_;
   Index sum_of_k_ = 0;
+  bool results_ = false;
   bool converted_ = false;
   ShapeList list_;
 };

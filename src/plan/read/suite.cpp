@@ -8,6 +8,7 @@
 #include <numeric>
 #include <set>
 
+#include "core/axes.hpp"
 #include "core/embedded.hpp"
 #include "util/errors.hpp"
 #include "util/input_file.hpp"
@@ -39,10 +40,11 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
   if (key == "output" || key == "o" || key.starts_with("plugin") || key == "config") {
     throw BadInput(fmt::format("'{}' can only be given on the command line", key));
   }
-  std::vector<std::string_view> keys{"description", "cases"};
-  for (const Flag& flag : kFlags) keys.push_back(flag.name);
+  std::vector<std::string> keys{"description", "cases"};
+  for (const Flag& flag : kFlags) keys.emplace_back(flag.name);
+  for (const Axis& axis : axes()) keys.push_back(axis.flag());
   const std::string typed = lower_case(key.substr(0, 40));
-  const std::string_view nearest = std::ranges::min(
+  const std::string nearest = std::ranges::min(
       keys, {}, [&](std::string_view known) { return edit_distance(typed, known); });
   throw BadInput(
       fmt::format("'{}' is not a key of a suite; the nearest is '{}'", key.substr(0, 40), nearest));
@@ -82,10 +84,15 @@ Request read_request(const Json& object, bool at_top, const fs::path& folder) {
     if (key == "cases" || (flag != kFlags.end() && flag->for_whole_run && !at_top)) {
       throw BadInput(fmt::format("'{}' holds for the whole run; move it to the top", key));
     }
-    if (flag == kFlags.end()) refuse_key(key);
+    const Axis* axis = find_axis(key);
+    if (flag == kFlags.end() && axis == nullptr) refuse_key(key);
     if (item.value().is_null()) continue;
     try {
-      std::visit([&](auto member) { set(request.*member, item.value()); }, flag->member);
+      if (axis == nullptr) {
+        std::visit([&](auto member) { set(request.*member, item.value()); }, flag->member);
+      } else {
+        set(request.axes[key], axis->is_list() ? item.value() : Json(text_of(item.value())));
+      }
     } catch (const BadInput& error) {
       throw BadInput(fmt::format("'{}' {}", key, error.what()));
     }
@@ -131,35 +138,24 @@ Suite parse_suite(std::string_view text, const fs::path& folder) {
     throw BadInput("'cases' takes a list of one or more objects");
   }
   for (const Json& object : top.at("cases")) {
-    try {
-      suite.cases.push_back(read_request(object, false, folder));
-    } catch (const BadInput& error) {
-      throw BadInput(fmt::format("case {}: {}", suite.cases.size() + 1, error.what()));
-    }
+    suite.cases.push_back(blaming(fmt::format("case {}", suite.cases.size() + 1),
+                                  [&] { return read_request(object, false, folder); }));
   }
   return suite;
 }
 
 Suite load_suite(const std::string& name) {
-  try {
+  Suite suite = blaming("--config " + name, [&] {
     std::error_code ignored;
-    Suite suite;
-    if (name == "-" || (fs::exists(name, ignored) && !fs::is_directory(name, ignored))) {
-      suite = parse_suite(InputFile(name).rest(kMostBytes), fs::path(name).parent_path());
-    } else {
-      const auto shipped =
-          std::ranges::find(shipped_suites(), lower_case(name), &EmbeddedFile::name);
-      if (shipped == shipped_suites().end()) {
-        throw BadInput("there is no such file, and the shipped suites are " +
-                       shipped_suite_names());
-      }
-      suite = parse_suite(shipped->text, {});
-    }
-    suite.name = name;
-    return suite;
-  } catch (const BadInput& error) {
-    throw BadInput(fmt::format("--config {}: {}", name, error.what()));
-  }
+    if (name == "-" || (fs::exists(name, ignored) && !fs::is_directory(name, ignored)))
+      return parse_suite(InputFile(name).rest(kMostBytes), fs::path(name).parent_path());
+    const auto shipped = std::ranges::find(shipped_suites(), lower_case(name), &EmbeddedFile::name);
+    if (shipped == shipped_suites().end())
+      throw BadInput("there is no such file, and the shipped suites are " + shipped_suite_names());
+    return parse_suite(shipped->text, {});
+  });
+  suite.name = name;
+  return suite;
 }
 
 std::string shipped_suite_names() {

@@ -14,6 +14,12 @@ struct Suite {
   Request common;
   /// Each has only what it gives itself.
   std::vector<Request> cases;
+
+  /// Without a list of cases, the common part is the only one.
+  [[nodiscard]] std::size_t size() const { return cases.empty() ? 1 : cases.size(); }
+  [[nodiscard]] Request request(std::size_t index, const Request& flags) const {
+    return (cases.empty() ? common : common.overridden_by(cases[index])).overridden_by(flags);
+  }
 };
 
 // These throw BadInput with the place and the cause.

@@ -3,7 +3,7 @@
 #include <array>
 #include <utility>
 
-#include "report/typeset.hpp"
+#include "report/table.hpp"
 
 namespace gemmflops {
 namespace {

@@ -1,8 +1,6 @@
-#include "report/chart/page.hpp"
-
 #include "report/chart/chart.hpp"
 #include "report/result_tables.hpp"
-#include "report/typeset.hpp"
+#include "report/table.hpp"
 
 namespace gemmflops {
 namespace {

@@ -6,6 +6,7 @@
 #include <set>
 #include <utility>
 
+#include "core/axes.hpp"
 #include "util/groups.hpp"
 
 namespace gemmflops {
@@ -196,10 +197,10 @@ std::vector<Series> series_of(Rows rows) {
     return std::exchange(seen, row.layout).value_or(shown(row.layout)) != shown(row.layout);
   });
   if (crosses_layouts) add_if_varied(&Row::layout, " {}");
-  add_if_varied(&Row::alpha, ", alpha {}");
-  add_if_varied(&Row::beta, ", beta {}");
-  add_if_varied(&Row::fill, ", {}");
-  add_if_varied(&Row::cache, ", {}");
+  for (const Axis& axis : axes()) {
+    if (axis.role == Axis::kDetail && varies(rows, *axis.field))
+      parts.emplace_back([&](const Row& row) { return axis.in_words(row, axis.legend); });
+  }
   add_if_varied(&Row::mode, ", {}");
   add_if_varied(&Row::device_name, ", {}");
   add_if_varied(&Row::driver, ", driver {}");

@@ -1,11 +1,8 @@
-#include "plan/sizes.hpp"
+#include "core/values.hpp"
 
 #include <fmt/format.h>
 
 #include <string>
-
-#include "util/errors.hpp"
-#include "util/text.hpp"
 
 namespace gemmflops {
 namespace {
@@ -79,12 +76,12 @@ std::vector<Index> parse_sizes(std::string_view text) {
   return sizes;
 }
 
-Shape parse_shape(std::string_view text) {
+Problem parse_shape(std::string_view text) {
   // The text output prints shapes with a multiplication sign, and people paste them back.
   const std::string plain = replace_all(lower_case(text), "×", "x");
   const std::vector<std::string_view> parts = split(plain, 'x');
   if (parts.size() != 3) throw BadInput("a shape is MxNxK, such as 2048x50257x768");
-  return {parse_size(parts[0]), parse_size(parts[1]), parse_size(parts[2])};
+  return {Dtype::kFp32, {}, parse_size(parts[0]), parse_size(parts[1]), parse_size(parts[2])};
 }
 
 void require_within_case_limit(double cases) {

@@ -1,12 +1,10 @@
-#include "results/json_rows.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <istream>
 #include <utility>
 
-#include "results/cells.hpp"
+#include "results/reading.hpp"
 #include "util/errors.hpp"
 #include "util/json.hpp"
 
@@ -44,7 +42,7 @@ class RowBuilder final : public Json::json_sax_t {
   }
   bool end_object() override {
     if (--depth_ > 0) return true;
-    require_readable(row_);
+    complete_row(row_);
     reading_.rows.push_back(std::exchange(row_, {}));
     field_ = nullptr;
     return true;
@@ -94,16 +92,6 @@ class RowBuilder final : public Json::json_sax_t {
 };
 
 }  // namespace
-
-std::string json_line(const Row& row) {
-  std::string line;
-  for (const Field& field : kFields) {
-    line.append(line.empty() ? "{\"" : ",\"").append(field.name).append("\":");
-    std::visit([&](auto member) { line += row.*member ? json_text(or_null(row.*member)) : "null"; },
-               field.member);
-  }
-  return line + '}';
-}
 
 Reading read_json_rows(std::string_view text) {
   Reading reading;

@@ -1,10 +1,8 @@
-#include "results/csv_rows.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "results/cells.hpp"
+#include "results/reading.hpp"
 #include "util/csv.hpp"
 #include "util/errors.hpp"
 #include "util/text.hpp"
@@ -14,14 +12,6 @@ namespace {
 
 /// Null for a column that is not ours.
 using Columns = std::vector<const Field*>;
-
-template <class Cell>
-std::string join_fields(const Cell& cell) {
-  std::string line;
-  for (const Field& field : kFields) line += cell(field) + ',';
-  line.back() = '\n';
-  return line;
-}
 
 bool is_header(const Cells& cells) {
   const auto has = [&](std::string_view name) {
@@ -70,22 +60,11 @@ Row read_row(const Columns& columns, Cells& cells, const CsvReader& reader) {
   if (flop_was_rounded) row.flop = flop_of(row);
   if (row.cuda && all_digits(*row.cuda)) *row.cuda += ".0";
   if (row.device) row.device = reader.plain_number(*row.device, true);
-  require_readable(row);
+  complete_row(row);
   return row;
 }
 
 }  // namespace
-
-std::string csv_header() {
-  return join_fields([](const Field& field) { return std::string(field.name); });
-}
-
-std::string csv_line(const Row& row) {
-  return join_fields([&](const Field& field) {
-    const std::string text = cell_text(row, field);
-    return std::holds_alternative<Text Row::*>(field.member) ? csv_text_cell(text) : text;
-  });
-}
 
 Reading read_csv_rows(std::string_view text) {
   Reading reading;

@@ -1,4 +1,4 @@
-#include "plan/values.hpp"
+#include "core/values.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -6,9 +6,6 @@
 #include <algorithm>
 #include <limits>
 #include <utility>
-
-#include "util/errors.hpp"
-#include "util/text.hpp"
 
 namespace gemmflops {
 
@@ -32,12 +29,6 @@ Dtype parse_dtype(std::string_view text) {
 }
 
 Layout parse_layout(std::string_view text) { return layout_at(parse_choice(text, kLayoutNames)); }
-
-Fill parse_fill(std::string_view text) { return static_cast<Fill>(parse_choice(text, kFillNames)); }
-
-Cache parse_cache(std::string_view text) {
-  return static_cast<Cache>(parse_choice(text, kCacheNames));
-}
 
 std::uint32_t parse_seed(std::string_view text) {
   return static_cast<std::uint32_t>(
