@@ -29,7 +29,7 @@ Standards standards_from(const CheckFlags& flags) {
 /// One node's bad file is a finding, and must not hide the others' rows.
 Text add_rows_of(const std::string& file, std::vector<Row>& rows) {
   try {
-    Reading reading = read_result_file(file);
+    FileReading reading = read_result_file(file);
     std::ranges::move(reading.rows, std::back_inserter(rows));
     if (reading.cut_off) return "is cut off: " + *reading.cut_off;
     if (reading.rows.empty()) return "is empty";

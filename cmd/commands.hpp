@@ -77,6 +77,6 @@ int check_command(const CheckFlags& flags, Console& console);
 Format chosen_format(const Request::Value& format, bool json);
 
 /// Warns of what it can't use.
-Reading read_and_warn(const std::string& file, Console& console);
+FileReading read_and_warn(const std::string& file, Console& console);
 
 }  // namespace gemmflops

@@ -15,8 +15,8 @@ Format chosen_format(const Request::Value& format, bool json) {
   });
 }
 
-Reading read_and_warn(const std::string& file, Console& console) {
-  Reading reading = blaming(file, [&] { return read_result_file(file); });
+FileReading read_and_warn(const std::string& file, Console& console) {
+  FileReading reading = blaming(file, [&] { return read_result_file(file); });
   if (reading.cut_off && reading.rows.empty()) throw BadInput(file + ": " + *reading.cut_off);
   if (reading.cut_off) {
     console.warning(fmt::format("{} is cut off, and has {}: {}", file,

@@ -103,7 +103,7 @@ int compare_command(const CompareFlags& flags, Console& console) {
   if (flags.files.size() != 2)
     throw BadInput("compare takes two result files: gemmflops compare OLD NEW");
   const double tolerance_pct = parse_flag("tolerance", flags.tolerance, parse_percent);
-  const Reading old_file = read_and_warn(flags.files[0], console);
+  const FileReading old_file = read_and_warn(flags.files[0], console);
   if (old_file.cut_off)
     throw BadInput(flags.files[0] +
                    " may lack rows that are now slower; mend it with gemmflops report");

@@ -14,7 +14,7 @@ int report_command(const ReportFlags& flags, Console& console) {
 
   std::vector<Row> rows;
   for (const std::string& file : flags.files) {
-    Reading reading = read_and_warn(file, console);
+    FileReading reading = read_and_warn(file, console);
     if (reading.rows.empty()) console.warning(file + " has no rows");
     for (const std::string& output : flags.outputs) {
       std::error_code ignored;

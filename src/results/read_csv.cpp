@@ -22,7 +22,7 @@ bool is_header(const Cells& cells) {
   return has("status") && has("schema");
 }
 
-Columns read_header(Cells cells, Reading& reading) {
+Columns read_header(Cells cells, FileReading& reading) {
   while (trim(cells.back()).empty()) cells.pop_back();
   Columns columns;
   for (const std::string& name : cells) {
@@ -66,8 +66,8 @@ Row read_row(const Columns& columns, Cells& cells, const CsvReader& reader) {
 
 }  // namespace
 
-Reading read_csv_rows(std::string_view text) {
-  Reading reading;
+FileReading read_csv_rows(std::string_view text) {
+  FileReading reading;
   std::optional<CsvReader> reader = CsvReader::at_header(text, is_header);
   if (!reader) {
     throw BadInput(

@@ -24,7 +24,7 @@ class TextBuffer : public std::streambuf {
 /// Builds rows straight from the parser's events: a tree of a large file would take gigabytes.
 class RowBuilder final : public Json::json_sax_t {
  public:
-  explicit RowBuilder(Reading& reading) : reading_(reading) {}
+  explicit RowBuilder(FileReading& reading) : reading_(reading) {}
 
   bool null() override { return take(""); }
   bool boolean(bool value) override { return take(value ? "true" : "false"); }
@@ -84,7 +84,7 @@ class RowBuilder final : public Json::json_sax_t {
     return true;
   }
 
-  Reading& reading_;
+  FileReading& reading_;
   Row row_;
   const Field* field_ = nullptr;
   /// 0 between rows, and 1 among a row's fields.
@@ -93,8 +93,8 @@ class RowBuilder final : public Json::json_sax_t {
 
 }  // namespace
 
-Reading read_json_rows(std::string_view text) {
-  Reading reading;
+FileReading read_json_rows(std::string_view text) {
+  FileReading reading;
   TextBuffer buffer(text);
   std::istream stream(&buffer);
   RowBuilder builder(reading);

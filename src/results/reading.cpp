@@ -56,12 +56,12 @@ void complete_row(Row& row) {
   }
 }
 
-void Reading::note_foreign_field(std::string_view name) {
+void FileReading::note_foreign_field(std::string_view name) {
   constexpr std::size_t kMostNamed = 10;
   if (foreign_fields.size() < kMostNamed) add_once(foreign_fields, fmt::format("'{:.40}'", name));
 }
 
-std::vector<Row> Reading::whole() && {
+std::vector<Row> FileReading::whole() && {
   if (cut_off) throw BadInput(*cut_off);
   if (!foreign_fields.empty()) {
     throw BadInput(foreign_fields[0] + " is not a field of this version's rows");
@@ -69,7 +69,7 @@ std::vector<Row> Reading::whole() && {
   return std::move(rows);
 }
 
-Reading read_results(std::string_view text) {
+FileReading read_results(std::string_view text) {
   text = without_byte_order_mark(text);
   const std::string_view content = trim(text);
   if (content.empty()) return {};
@@ -77,7 +77,7 @@ Reading read_results(std::string_view text) {
                                                               : read_csv_rows(text);
 }
 
-Reading read_result_file(const std::string& name) {
+FileReading read_result_file(const std::string& name) {
   return read_results(InputFile(name).rest(std::size_t{8} << 30));
 }
 

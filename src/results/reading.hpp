@@ -9,7 +9,7 @@
 namespace gemmflops {
 
 /// What a result file holds.
-struct Reading {
+struct FileReading {
   std::vector<Row> rows;
   /// Fields that a Row can't hold, so that writing the rows again would lose them.
   std::vector<std::string> foreign_fields;
@@ -24,15 +24,15 @@ struct Reading {
 
 // These take JSON, JSON Lines and CSV, and throw BadInput with the place and the cause.
 
-Reading read_results(std::string_view text);
-Reading read_result_file(const std::string& name);
+FileReading read_results(std::string_view text);
+FileReading read_result_file(const std::string& name);
 
 /// An array of rows, JSON Lines, or any run of the two.
-Reading read_json_rows(std::string_view text);
+FileReading read_json_rows(std::string_view text);
 
 /// Columns may come in any order, the header may repeat, and a spreadsheet may have saved the
 /// numbers in its own way.
-Reading read_csv_rows(std::string_view text);
+FileReading read_csv_rows(std::string_view text);
 
 // What those two have in common.
 

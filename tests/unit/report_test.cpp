@@ -116,7 +116,7 @@ TEST(Formats, ReadersNameWhatTheyCannotKeep) {
 }
 
 TEST(Formats, ACsvThatASpreadsheetSavedStillReads) {
-  const Reading reading = read_results(
+  const FileReading reading = read_results(
       "My runs;;\n\nM;n;k;batch;Status;flop;gflops;rel_error;cuda;schema;my note;;\r\n"
       "4.096;4096,0;4096;1;ok;1,37439E+11;51.059,5;4,2E-07;13;1;good;;\r\n;;;\r\n");
   const Row& row = reading.rows.at(0);
@@ -146,7 +146,7 @@ TEST(Formats, AFileCutAnywhereGivesItsWholeRows) {
   for (const Format format : {Format::kJson, Format::kJsonLines, Format::kCsv}) {
     const std::string text = written({row, row}, format);
     for (std::size_t size = text.size() - 90; size < text.size() - 4; ++size) {
-      const Reading reading = read_results(text.substr(0, size));
+      const FileReading reading = read_results(text.substr(0, size));
       EXPECT_TRUE(reading.cut_off && reading.rows == std::vector{row}) << text.substr(0, size);
     }
   }
@@ -154,7 +154,7 @@ TEST(Formats, AFileCutAnywhereGivesItsWholeRows) {
 
 TEST(Formats, AKilledRunInAShellLoopCostsNoWholeRow) {
   const std::string whole = written({measured_row()}, Format::kJson);
-  const Reading reading = read_results(whole + whole.substr(0, whole.rfind('}') + 1) + whole);
+  const FileReading reading = read_results(whole + whole.substr(0, whole.rfind('}') + 1) + whole);
   EXPECT_TRUE(reading.cut_off && reading.rows.size() == 3);
 }
 
@@ -164,7 +164,7 @@ TEST(Formats, DamagedFilesAreRefusedOrCanBeShownInEveryFormat) {
   for (int round = 0; round < 600; ++round) {
     const Format format = round % 2 == 0 ? Format::kJson : Format::kCsv;
     try {
-      const Reading reading =
+      const FileReading reading =
           read_results(mutated(written({measured_row(), measured_row("x")}, format), random));
       EXPECT_EQ(read_rows(written(reading.rows, Format::kJson)).size(), reading.rows.size());
       EXPECT_FALSE(contains(written(reading.rows, Format::kHtml), "nan,"));
