@@ -8,20 +8,20 @@
 namespace gemmflops {
 namespace {
 
-struct Support {
+struct Layouts {
   std::string dtype;
   std::vector<std::string> layouts;
 };
 
 /// What a kernel takes at an aligned size. Rules about other sizes show as a row's reason.
-std::vector<Support> support_of(const Kernel& kernel, const DeviceInfo& device) {
+std::vector<Layouts> support_of(const Kernel& kernel, const DeviceInfo& device) {
   constexpr Index kAligned = 1024;
-  std::vector<Support> supported;
+  std::vector<Layouts> supported;
   for (const DtypeInfo& dtype : kDtypes) {
-    Support support{std::string(dtype.name), {}};
+    Layouts support{std::string(dtype.name), {}};
     for (std::size_t i = 0; i < kLayoutNames.size(); ++i) {
       const Problem problem{dtype.dtype, layout_at(i), kAligned, kAligned, kAligned};
-      if (!kernel.refusal || !kernel.refusal(problem, device)) {
+      if (!kernel.support.refusal(problem, device)) {
         support.layouts.emplace_back(kLayoutNames.at(i));
       }
     }
@@ -30,10 +30,10 @@ std::vector<Support> support_of(const Kernel& kernel, const DeviceInfo& device) 
   return supported;
 }
 
-std::string in_words(const std::vector<Support>& supported) {
+std::string in_words(const std::vector<Layouts>& supported) {
   std::vector<std::string> words;
   bool all = supported.size() == kDtypes.size();
-  for (const Support& support : supported) {
+  for (const Layouts& support : supported) {
     const bool every_layout = support.layouts.size() == kLayoutNames.size();
     all = all && every_layout;
     words.push_back(support.dtype +
@@ -55,10 +55,10 @@ int kernels_command(const KernelsFlags& flags, const Toolbox& toolbox, Console& 
   std::vector<std::string> elsewhere;
   for (const Kernel& kernel : toolbox.kernels) {
     const bool here = kernel.device == device.kind;
-    const std::vector<Support> supported =
-        here ? support_of(kernel, device) : std::vector<Support>{};
+    const std::vector<Layouts> supported =
+        here ? support_of(kernel, device) : std::vector<Layouts>{};
     Json supports = Json::object();
-    for (const Support& support : supported) supports[support.dtype] = support.layouts;
+    for (const Layouts& support : supported) supports[support.dtype] = support.layouts;
     list.push_back({{"name", kernel.name},
                     {"on", kernel.device == DeviceKind::kGpu ? "gpu" : "cpu"},
                     {"idea", kernel.idea},

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "device/device.hpp"
+#include "kernels/support.hpp"
 
 namespace gemmflops {
 
@@ -28,19 +29,24 @@ struct Launcher {
   std::optional<std::string> caveat = std::nullopt;
 };
 
-using Refusal = std::optional<std::string>;
+/// For foreseeing how long a run takes, on an H100 or on a few CPU cores.
+struct Pace {
+  /// Of a kernel that stays far below the device's peak.
+  std::optional<double> gflops;
+  bool races_candidates = false;
+};
 
 struct Kernel {
   std::string name;
   DeviceKind device = DeviceKind::kCpu;
   std::string idea;
-  /// Why it can't run a problem, if it can't. Left empty, it takes every problem.
-  std::function<Refusal(const Problem&, const DeviceInfo&)> refusal;
+  Support support;
   /// May allocate and choose, and sees no matrix data. Of several launchers, the fastest is
   /// measured. May throw Unsupported or OutOfMemory.
   std::function<std::vector<Launcher>(const Problem&, Device&)> prepare;
   /// A user's code gets no more time to prepare than to launch.
   bool is_plugin = false;
+  Pace pace = {};
 };
 
 }  // namespace gemmflops

@@ -20,13 +20,13 @@ void multiply(const Problem& problem, const Operands& operands) {
   const auto m = static_cast<int>(problem.m);
   const auto n = static_cast<int>(problem.n);
   const auto k = static_cast<int>(problem.k);
-  const auto lda = static_cast<int>(problem.lda());
-  const auto ldb = static_cast<int>(problem.ldb());
+  const auto lda = static_cast<int>(problem.a().stride);
+  const auto ldb = static_cast<int>(problem.b().stride);
   const auto alpha = static_cast<T>(problem.alpha);
   const auto beta = static_cast<T>(problem.beta);
   // BLAS updates C in place, so the copy is part of its time.
   if (problem.beta != 0) {
-    std::memcpy(operands.c, operands.c0, static_cast<std::size_t>(problem.c_bytes()));
+    std::memcpy(operands.c, operands.c0, static_cast<std::size_t>(problem.c().bytes()));
   }
   for (Index matrix = 0; matrix < problem.batch; ++matrix) {
     kGemm(problem.layout.b_transposed ? "T" : "N", problem.layout.a_transposed ? "T" : "N", &n, &m,

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "kernels/cuda/tiling/schedule.hpp"
+#include "kernels/cuda/common/condition.hpp"
+#include "kernels/cuda/tiling/scheduler.hpp"
 #include "kernels/kernel.hpp"
 
 namespace gemmflops::gpu {
@@ -10,20 +11,17 @@ std::vector<Launcher> prepare_tiled(const Problem& problem, Device& device);
 std::vector<Launcher> prepare_register(const Problem& problem, Device& device);
 std::vector<Launcher> prepare_mma(const Problem& problem, Device& device);
 std::vector<Launcher> prepare_wgmma(const Problem& problem, Device& device);
-std::vector<Launcher> prepare_split(const Problem& problem, Device& device);
 std::vector<Launcher> prepare_tuned(const Problem& problem, Device& device);
 std::vector<Launcher> prepare_cublas(const Problem& problem, Device& device);
 std::vector<Launcher> prepare_cublas_best(const Problem& problem, Device& device);
 
 Refusal cublas_refusal(const Problem& problem, const DeviceInfo& gpu);
 
-// The same kernels with a tiling of the caller's choice, from their lists in tilings.hpp.
+// The same kernels with a tiling of the caller's choice, from their lists in tiling/rules.hpp.
 
-/// With `hazards` (device memory), it runs only if must_fall_back holds for them.
 Launcher register_launcher(const Problem& problem, const Tiling& tiling, Device& device,
-                           const unsigned* hazards = nullptr);
+                           Condition condition = {});
 Launcher mma_launcher(const Problem& problem, const Tiling& tiling, Device& device);
 Launcher wgmma_launcher(const Problem& problem, const Tiling& tiling, Device& device);
-Launcher split_launcher(const Problem& problem, const Tiling& tiling, Device& device);
 
 }  // namespace gemmflops::gpu

@@ -1,7 +1,8 @@
 // A block computes a 32×32 tile of C. It walks along k, each time copying one tile of A and one of
 // B into shared memory, so that a value read from global memory serves 32 multiply-adds. Shared
 // memory's speed is then the limit, which `register` lifts.
-#include "kernels/cuda/common/matrices.cuh"
+#include "kernels/cuda/common/epilogue.cuh"
+#include "kernels/cuda/common/launch.cuh"
 #include "kernels/cuda/gpu_kernels.hpp"
 
 namespace gemmflops::gpu {
@@ -29,10 +30,9 @@ __device__ void load_tile(Sum (&tile)[kTile][kPitch], const Input* matrix, bool 
   }
 }
 
-template <class Matrices>
+template <class Input, class Sum, class Element>
 __global__ void __launch_bounds__(kTile* kThreadRows)
-    tiled_kernel(Problem problem, Matrices matrices) {
-  using Sum = typename Matrices::Sum;
+    tiled_kernel(Problem problem, const Input* a, const Input* b, Epilogue<Sum, Element> epilogue) {
   __shared__ __align__(16) Sum a_tile[kTile][kPitch];
   __shared__ __align__(16) Sum b_tile[kTile][kPitch];
 
@@ -41,10 +41,10 @@ __global__ void __launch_bounds__(kTile* kThreadRows)
   const Index left = blockIdx.x % tiles_across * kTile;
   const Index top = blockIdx.x / tiles_across % tiles_down * kTile;
   const Index matrix = blockIdx.x / tiles_across / tiles_down;
-  const auto* a = matrices.a + problem.a_index(matrix, 0, 0);
-  const auto* b = matrices.b + problem.b_index(matrix, 0, 0);
+  a += problem.a_index(matrix, 0, 0);
+  b += problem.b_index(matrix, 0, 0);
 
-  Sum sums[kRowsEach] = {};
+  Accumulators<Sum, Spacing<kRowsEach, 1, kThreadRows>, Spacing<1>> sums{};
   for (Index first = 0; first < problem.k; first += kTile) {
     load_tile(a_tile, a, problem.layout.a_transposed, problem.m, problem.k, top, first);
     load_tile(b_tile, b, problem.layout.b_transposed, problem.k, problem.n, first, left);
@@ -52,19 +52,13 @@ __global__ void __launch_bounds__(kTile* kThreadRows)
 #pragma unroll
     for (int depth = 0; depth < kTile; ++depth) {
       for (int i = 0; i < kRowsEach; ++i) {
-        sums[i] += a_tile[threadIdx.y + i * kThreadRows][depth] * b_tile[depth][threadIdx.x];
+        sums.values[i][0] +=
+            a_tile[threadIdx.y + i * kThreadRows][depth] * b_tile[depth][threadIdx.x];
       }
     }
     __syncthreads();  // Nobody still reads them.
   }
-
-  const Index column = left + threadIdx.x;
-  for (int i = 0; i < kRowsEach; ++i) {
-    const Index row = top + threadIdx.y + Index{i} * kThreadRows;
-    if (row < problem.m && column < problem.n) {
-      matrices.write(problem.c_index(matrix, row, column), sums[i]);
-    }
-  }
+  epilogue.write(sums, {epilogue.desc, matrix, top + threadIdx.y, left + threadIdx.x});
 }
 
 }  // namespace
@@ -74,9 +68,12 @@ std::vector<Launcher> prepare_tiled(const Problem& problem, Device& /*device*/) 
                                   ceil_div<Index>(problem.n, kTile));
   const dim3 block(kTile, kThreadRows);
   return {{"32x32x32", [=](const Operands& operands, void* stream) {
-             visit_matrices(problem, operands, [&](auto matrices) {
-               tiled_kernel<<<grid, block, 0, static_cast<cudaStream_t>(stream)>>>(problem,
-                                                                                   matrices);
+             with_types(problem.dtype, [&](auto types) {
+               using Input = typename decltype(types)::Input;
+               tiled_kernel<<<grid, block, 0, static_cast<cudaStream_t>(stream)>>>(
+                   problem, static_cast<const Input*>(operands.a),
+                   static_cast<const Input*>(operands.b),
+                   EpilogueOf<decltype(types)>(Output::of(problem, operands)));
              });
            }}};
 }

@@ -1,6 +1,6 @@
-// Puts the rules of tilings.cpp to work. Nothing here calls cuBLAS.
+// Puts the rules of tiling/rules.cpp to work. Nothing here calls cuBLAS.
 #include "kernels/cuda/gpu_kernels.hpp"
-#include "kernels/cuda/tiling/tilings.hpp"
+#include "kernels/cuda/tiling/rules.hpp"
 
 namespace gemmflops::gpu {
 

@@ -1,5 +1,6 @@
 // Stands in for all that is built on wgmma, in a build for cards that lack it.
 #include "kernels/cuda/gpu_kernels.hpp"
+#include "kernels/cuda/split/split.hpp"
 #include "probe/gpu_loops.hpp"
 #include "util/errors.hpp"
 
@@ -10,6 +11,7 @@ constexpr const char* kLeftOut = "this build is for another card; scripts/run bu
 Launcher gpu::wgmma_launcher(const Problem&, const Tiling&, Device&) {
   throw Unsupported(kLeftOut);
 }
+std::vector<gpu::Tiling> gpu::split_tilings(const Problem&, const DeviceInfo&) { return {}; }
 Launcher gpu::split_launcher(const Problem&, const Tiling&, Device&) {
   throw Unsupported(kLeftOut);
 }

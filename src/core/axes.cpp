@@ -43,13 +43,15 @@ const std::vector<Axis>& axes() {
                 {.help = "fp32 (default), fp64, tf32, fp16, bf16, fp8, fp8-fast, int8",
                  .role = kKind,
                  .heading = ", {}"}),
-      make_axis(
-          &Problem::layout, &Row::layout, parse_layout,
-          {.help = "nn (default), nt (x @ W.T; default for 8-bit types), tn, tt",
-           .role = kKind,
-           // Tensor cores take 8-bit operands in nt alone.
-           .follow = [](Case& job) { job.problem.layout = {false, job.problem.input_size() == 1}; },
-           .heading = Axis::kNamed}),
+      make_axis(&Problem::layout, &Row::layout, parse_layout,
+                {.help = "nn (default), nt (x @ W.T; default for 8-bit types), tn, tt",
+                 .role = kKind,
+                 // Tensor cores take 8-bit operands in nt alone.
+                 .follow =
+                     [](Case& job) {
+                       job.problem.layout = {false, job.problem.a().element_bytes() == 1};
+                     },
+                 .heading = Axis::kNamed}),
       make_axis(&Problem::m, &Row::m, parse_size,
                 {kSizes, "Rows of A and C (default: the case's n)", kExtent,
                  [](Case& job) { job.problem.m = job.problem.n; }}),

@@ -5,6 +5,12 @@
 #include <cstdint>
 #include <string_view>
 
+#ifdef __CUDACC__
+#define GEMMFLOPS_HOST_DEVICE __host__ __device__
+#else
+#define GEMMFLOPS_HOST_DEVICE
+#endif
+
 namespace gemmflops {
 
 /// How one matrix element is stored. tf32 takes four bytes, with the low 13 bits zero.
@@ -17,28 +23,30 @@ struct DtypeInfo {
   Dtype dtype;
   std::string_view name;
   Scalar input;
+  Scalar sum;
   Scalar output;
   std::array<std::string_view, 3> aliases;
 };
 
 inline constexpr std::array<DtypeInfo, 8> kDtypes{{
-    {Dtype::kFp64, "fp64", Scalar::kF64, Scalar::kF64, {"double", "float64", "f64"}},
-    {Dtype::kFp32, "fp32", Scalar::kF32, Scalar::kF32, {"float", "float32", "f32"}},
-    {Dtype::kTf32, "tf32", Scalar::kTf32, Scalar::kF32, {}},
-    {Dtype::kFp16, "fp16", Scalar::kF16, Scalar::kF16, {"half", "float16", "f16"}},
-    {Dtype::kBf16, "bf16", Scalar::kBf16, Scalar::kBf16, {"bfloat16"}},
-    {Dtype::kFp8, "fp8", Scalar::kE4m3, Scalar::kBf16, {"e4m3"}},
-    {Dtype::kFp8Fast, "fp8-fast", Scalar::kE4m3, Scalar::kBf16, {}},
-    {Dtype::kInt8, "int8", Scalar::kI8, Scalar::kI32, {"i8"}},
+    {Dtype::kFp64, "fp64", Scalar::kF64, Scalar::kF64, Scalar::kF64, {"double", "float64", "f64"}},
+    {Dtype::kFp32, "fp32", Scalar::kF32, Scalar::kF32, Scalar::kF32, {"float", "float32", "f32"}},
+    {Dtype::kTf32, "tf32", Scalar::kTf32, Scalar::kF32, Scalar::kF32, {}},
+    {Dtype::kFp16, "fp16", Scalar::kF16, Scalar::kF32, Scalar::kF16, {"half", "float16", "f16"}},
+    {Dtype::kBf16, "bf16", Scalar::kBf16, Scalar::kF32, Scalar::kBf16, {"bfloat16"}},
+    {Dtype::kFp8, "fp8", Scalar::kE4m3, Scalar::kF32, Scalar::kBf16, {"e4m3"}},
+    {Dtype::kFp8Fast, "fp8-fast", Scalar::kE4m3, Scalar::kF32, Scalar::kBf16, {}},
+    {Dtype::kInt8, "int8", Scalar::kI8, Scalar::kI32, Scalar::kI32, {"i8"}},
 }};
 
 constexpr const DtypeInfo& describe(Dtype dtype) {
   return kDtypes.at(static_cast<std::size_t>(dtype));
 }
 
-constexpr std::int64_t size_of(Scalar scalar) {
-  constexpr std::array<std::int64_t, 8> kBytes{8, 4, 4, 2, 2, 1, 1, 4};
-  return kBytes.at(static_cast<std::size_t>(scalar));
+GEMMFLOPS_HOST_DEVICE constexpr std::int64_t size_of(Scalar scalar) {
+  if (scalar == Scalar::kF16 || scalar == Scalar::kBf16) return 2;
+  if (scalar == Scalar::kE4m3 || scalar == Scalar::kI8) return 1;
+  return scalar == Scalar::kF64 ? 8 : 4;
 }
 
 }  // namespace gemmflops

@@ -4,12 +4,6 @@
 
 #include "core/dtype.hpp"
 
-#ifdef __CUDACC__
-#define GEMMFLOPS_HOST_DEVICE __host__ __device__
-#else
-#define GEMMFLOPS_HOST_DEVICE
-#endif
-
 namespace gemmflops {
 
 using Index = std::int64_t;
@@ -27,10 +21,33 @@ GEMMFLOPS_HOST_DEVICE constexpr T round_up(T value, T multiple) {
   return ceil_div(value, multiple) * multiple;
 }
 
+constexpr double real(Index value) { return static_cast<double>(value); }
+
 struct Layout {
   bool a_transposed = false;
   bool b_transposed = false;
   bool operator==(const Layout&) const = default;
+};
+
+/// One operand as it lies in memory: `batch` matrices of `side` (m, or n for B) by `depth` (k). The
+/// stored lines run along k if it is K-major, and along the side if it is MN-major. C is described
+/// as K-major, with n for its depth.
+struct MatrixDesc {
+  Scalar scalar;
+  Index side;
+  Index depth;
+  Index batch;
+  bool k_major;
+  /// The leading dimension: elements from one line to the next.
+  Index stride;
+
+  [[nodiscard]] GEMMFLOPS_HOST_DEVICE Index element_bytes() const { return size_of(scalar); }
+  [[nodiscard]] GEMMFLOPS_HOST_DEVICE Index lines() const { return k_major ? side : depth; }
+  [[nodiscard]] GEMMFLOPS_HOST_DEVICE Index line_length() const { return k_major ? depth : side; }
+  [[nodiscard]] GEMMFLOPS_HOST_DEVICE Index pitch_bytes() const { return stride * element_bytes(); }
+  [[nodiscard]] GEMMFLOPS_HOST_DEVICE Index matrix_bytes() const { return lines() * pitch_bytes(); }
+  /// A double, because a case too large to run can pass 2^63.
+  [[nodiscard]] double bytes() const { return real(batch * lines()) * real(pitch_bytes()); }
 };
 
 /// C(m×n) = alpha·A(m×k)·B(k×n) + beta·C0, row-major and dense, `batch` times.
@@ -56,27 +73,20 @@ struct Problem {
 
   [[nodiscard]] GEMMFLOPS_HOST_DEVICE Index c_elements() const { return batch * m * n; }
 
-  /// The length of a stored row.
-  [[nodiscard]] Index lda() const { return layout.a_transposed ? m : k; }
-  [[nodiscard]] Index ldb() const { return layout.b_transposed ? k : n; }
-
-  // These are doubles because a case too large to run can pass 2^63.
-  [[nodiscard]] double flop() const { return 2 * times_batch(m, n) * static_cast<double>(k); }
-  [[nodiscard]] double a_bytes() const { return times_batch(m * k, input_size()); }
-  [[nodiscard]] double b_bytes() const { return times_batch(k * n, input_size()); }
-  [[nodiscard]] double c_bytes() const { return times_batch(m * n, output_size()); }
-  [[nodiscard]] double c0_bytes() const { return beta == 0 ? 0 : c_bytes(); }
-  [[nodiscard]] double input_bytes() const { return a_bytes() + b_bytes() + c0_bytes(); }
-  [[nodiscard]] double total_bytes() const { return input_bytes() + c_bytes(); }
-
-  [[nodiscard]] Index input_size() const { return size_of(describe(dtype).input); }
-  [[nodiscard]] Index output_size() const { return size_of(describe(dtype).output); }
-  [[nodiscard]] Index sum_size() const { return dtype == Dtype::kFp64 ? 8 : 4; }
-
- private:
-  [[nodiscard]] double times_batch(Index x, Index y) const {
-    return static_cast<double>(x) * static_cast<double>(y) * static_cast<double>(batch);
+  [[nodiscard]] MatrixDesc a() const {
+    return {describe(dtype).input, m, k, batch, !layout.a_transposed, layout.a_transposed ? m : k};
   }
+  [[nodiscard]] MatrixDesc b() const {
+    return {describe(dtype).input, n, k, batch, layout.b_transposed, layout.b_transposed ? k : n};
+  }
+  /// And C0.
+  [[nodiscard]] MatrixDesc c() const { return {describe(dtype).output, m, n, batch, true, n}; }
+
+  [[nodiscard]] double flop() const { return 2 * (real(m) * real(n) * real(batch)) * real(k); }
+  [[nodiscard]] double c0_bytes() const { return beta == 0 ? 0 : c().bytes(); }
+  [[nodiscard]] double input_bytes() const { return a().bytes() + b().bytes() + c0_bytes(); }
+  [[nodiscard]] double total_bytes() const { return input_bytes() + c().bytes(); }
+  [[nodiscard]] Index sum_size() const { return size_of(describe(dtype).sum); }
 };
 
 /// The matrices of one launch, in the device's memory and aligned to 256 bytes.

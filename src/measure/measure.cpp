@@ -64,7 +64,7 @@ Refusal why_not(const Kernel* kernel, const Problem& problem, const DeviceInfo& 
     return device.kind == DeviceKind::kCpu ? "this kernel runs on a GPU; use --device 0"
                                            : "this kernel runs on the CPU; use --device cpu";
   }
-  return kernel->refusal ? kernel->refusal(problem, device) : std::nullopt;
+  return kernel->support.refusal(problem, device);
 }
 
 }  // namespace

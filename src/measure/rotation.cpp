@@ -19,7 +19,7 @@ Rotation plan_rotation(const Case& job, Index cache_bytes, double spare_bytes,
   const Problem& problem = job.problem;
   const auto cache = static_cast<double>(cache_bytes);
   const double input_bytes = problem.input_bytes() + 3 * kAlignment;
-  const double output_bytes = problem.c_bytes() + kGuardBytes + kAlignment;
+  const double output_bytes = problem.c().bytes() + kGuardBytes + kAlignment;
 
   // No kernel fits more launches into a sample than one that runs at the peak.
   const double at_peak = kSampleSeconds * 1e9 * peak_gflops.value_or(INFINITY) / problem.flop();
@@ -40,7 +40,7 @@ Rotation plan_rotation(const Case& job, Index cache_bytes, double spare_bytes,
   const double inputs = afford(wanted_inputs, input_bytes);
   // Short of copies, a batch ends before one is reused, unless they are too large to stay cached.
   if (inputs < wanted_inputs && inputs * problem.input_bytes() < 4 * cache) launches = inputs;
-  const double wanted_outputs = 2 + std::min(inputs, ring(problem.c_bytes()));
+  const double wanted_outputs = 2 + std::min(inputs, ring(problem.c().bytes()));
   const double outputs = afford(std::min(launches, wanted_outputs), output_bytes);
   return {static_cast<int>(inputs), static_cast<int>(outputs), static_cast<int>(launches)};
 }

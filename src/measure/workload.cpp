@@ -21,21 +21,21 @@ Workload::Workload(Device& device, const Case& job)
   rotation_ = plan_rotation(job, info.cache_bytes, spare - kLeftForScratchBytes,
                             gpu_peak(info, problem_.dtype).gflops);
 
-  const DtypeInfo& types = describe(problem_.dtype);
-  a_ = allocate_input(types.input, problem_.a_bytes());
-  b_ = allocate_input(types.input, problem_.b_bytes());
-  if (problem_.beta != 0) c0_ = allocate_input(types.output, problem_.c0_bytes());
-  c_.scalar = types.output;
-  c_.bytes = static_cast<Index>(problem_.c_bytes());
+  a_ = allocate_input(problem_.a());
+  b_ = allocate_input(problem_.b());
+  if (problem_.beta != 0) c0_ = allocate_input(problem_.c());
+  c_.scalar = problem_.c().scalar;
+  c_.bytes = static_cast<Index>(problem_.c().bytes());
   c_.stride = round_up(c_.bytes, kAlignment) + kGuardBytes;
   c_.memory = device.allocate(kGuardBytes + c_.stride * rotation_.output_copies);
 }
 
 // The last copy ends where the allocation does, so that compute-sanitizer sees a read past it.
-Workload::Copies Workload::allocate_input(Scalar scalar, double bytes) const {
-  const auto size = static_cast<Index>(bytes);
+Workload::Copies Workload::allocate_input(const MatrixDesc& matrix) const {
+  const auto size = static_cast<Index>(matrix.bytes());
   const Index stride = round_up(size, kAlignment);
-  return {device_.allocate(stride * (rotation_.input_copies - 1) + size), scalar, size, stride};
+  return {device_.allocate(stride * (rotation_.input_copies - 1) + size), matrix.scalar, size,
+          stride};
 }
 
 std::vector<Operands> Workload::operands(int launches) const {

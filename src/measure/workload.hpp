@@ -47,7 +47,7 @@ class Workload {
     Index stride = 0;
   };
 
-  [[nodiscard]] Copies allocate_input(Scalar scalar, double bytes) const;
+  [[nodiscard]] Copies allocate_input(const MatrixDesc& matrix) const;
 
   Device& device_;
   Problem problem_;

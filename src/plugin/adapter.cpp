@@ -67,10 +67,14 @@ DeviceKind device_of_plugin(const std::string& library) {
 }
 
 Kernel plugin_kernel(const std::string& name, DeviceKind device, const std::string& library) {
+  using enum Dtype;
+  // What the header can describe. The plugin declines what it likes of that.
+  const Support described{{kFp64, kFp32, kTf32, kFp16, kBf16, kFp8, kFp8Fast, kInt8},
+                          {Feature::kTransposes, Feature::kBatch, Feature::kAlphaBeta}};
   return {name,
           device,
           "a plugin",
-          nullptr,
+          described,
           [library](const Problem& problem, Device& own) { return prepare(library, problem, own); },
           true};
 }

@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include "kernels/cuda/gpu_kernels.hpp"
+#include "kernels/cuda/split/split.hpp"
 #include "tests/support/cases.hpp"
 
 namespace gemmflops::test {
@@ -18,7 +19,7 @@ constexpr std::array<TiledKernel, 4> kTiledKernels{{
      }},
     {"mma", gpu::mma_tilings, gpu::mma_launcher},
     {"wgmma", gpu::wgmma_tilings, gpu::wgmma_launcher},
-    {"split", gpu::wgmma_tilings, gpu::split_launcher},
+    {"split", gpu::split_tilings, gpu::split_launcher},
 }};
 
 /// Two of the largest tiles each way, and long enough for a tail: the rules have every form for it.
@@ -53,10 +54,11 @@ std::vector<Form> forms_for(const Problem& problem, const DeviceInfo& card) {
   std::vector<Form> forms;
   std::set<std::string> names;
   for (const TiledKernel& tiled : kTiledKernels) {
-    if (find_kernel(all_kernels(), tiled.name, DeviceKind::kGpu)->refusal(problem, card)) continue;
+    if (find_kernel(all_kernels(), tiled.name, DeviceKind::kGpu)->support.refusal(problem, card))
+      continue;
     for (const gpu::Tiling& tiling : tiled.tilings(problem, card)) {
       // One share and four, the fewest and the most, stand for the counts between.
-      if (tiling.tail.shares == 2 || tiling.tail.shares == 3) continue;
+      if (tiling.stream_k.shares == 2 || tiling.stream_k.shares == 3) continue;
       const Form form{&tiled, tiling};
       if (names.insert(form.name()).second) forms.push_back(form);
     }

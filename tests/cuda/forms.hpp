@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "kernels/cuda/tiling/tilings.hpp"
+#include "kernels/cuda/tiling/rules.hpp"
 #include "kernels/registry.hpp"
 
 namespace gemmflops::test {
@@ -21,7 +21,7 @@ struct Form {
 
   /// The same for tilings that differ only in their count of splits, as they run the same code.
   [[nodiscard]] std::string name() const;
-  [[nodiscard]] bool has_tail() const { return tiling.tail.tiles > 0; }
+  [[nodiscard]] bool has_stream_k() const { return tiling.stream_k.tiles > 0; }
 };
 
 /// One tiling of each form that the rules have for the problem.

@@ -41,7 +41,7 @@ struct Remembers {
   std::shared_ptr<void> memory;
 
   void operator()(const Problem& problem, const Operands& operands, void* stream) {
-    const auto bytes = static_cast<std::size_t>(problem.c_bytes());
+    const auto bytes = static_cast<std::size_t>(problem.c().bytes());
     if (!memory) {
       void* allocated = nullptr;
       CHECK_CUDA(cudaMalloc(&allocated, bytes));

@@ -6,7 +6,7 @@
 #include <functional>
 #include <random>
 
-#include "kernels/cuda/gpu_kernels.hpp"
+#include "kernels/cuda/split/split.hpp"
 #include "tests/support/cases.hpp"
 
 namespace gemmflops::test {

@@ -4,6 +4,7 @@
 #include "kernels/cuda/wgmma/tiles.hpp"
 #include "tests/cuda/forms.hpp"
 #include "tests/support/cases.hpp"
+#include "tests/support/planted.hpp"
 #include "tests/support/scripted_gpu.hpp"
 
 namespace gemmflops::test {
@@ -13,14 +14,16 @@ class Tilings : public OnGpu {
  protected:
   static void expect_right(const Problem& problem, const std::vector<Form>& forms,
                            Method method = once({})) {
+    ASSERT_FALSE(forms.empty()) << name_of(problem.dtype);
+    // The forecast's smaller problems may not have this tiling.
+    Support whole_only = any_problem();
+    whole_only.rules = [&](const Problem& part, const DeviceInfo&) {
+      return part.flop() < problem.flop() ? Refusal("a part") : Refusal();
+    };
     std::vector<Kernel> kernels;
     for (const Form& form : forms) {
       method.kernels.push_back(form.kernel->name + (' ' + form.tiling.name()));
-      kernels.push_back({method.kernels.back(), DeviceKind::kGpu, "",
-                         // The forecast's smaller problems may not have this tiling.
-                         [&](const Problem& part, const DeviceInfo&) {
-                           return part.flop() < problem.flop() ? Refusal("a part") : Refusal();
-                         },
+      kernels.push_back({method.kernels.back(), DeviceKind::kGpu, "", whole_only,
                          [=](const Problem& whole, Device& device) {
                            return std::vector{form.kernel->launcher(whole, form.tiling, device)};
                          }});
@@ -37,11 +40,13 @@ class Tilings : public OnGpu {
     expect_right(problem, forms);
   }
 
-  /// Returns how many of the tilings had a tail.
+  /// Returns how many of the tilings had a stream_k.
   static Index expect_all_right(const Problem& problem, const Method& method = once({})) {
     const std::vector<Form> forms = forms_for(problem, gpu().info());
+    // Hopper has a tiled kernel for every type.
+    if (forms.empty() && gpu().info().compute_capability != 90) return 0;
     expect_right(problem, forms, method);
-    return std::ranges::count_if(forms, &Form::has_tail);
+    return std::ranges::count_if(forms, &Form::has_stream_k);
   }
 };
 
@@ -68,11 +73,12 @@ TEST(LeastCases, HaveEveryTileOnLittleWork) {
       EXPECT_LT(least.problem.flop() / least.form.tiling.cluster_blocks(), 1.5e8)
           << least.form.name();
     }
-    EXPECT_TRUE(std::ranges::any_of(cases, &Form::has_tail, &LeastCase::form)) << type.name;
+    EXPECT_TRUE(std::ranges::any_of(cases, &Form::has_stream_k, &LeastCase::form)) << type.name;
     if (type.dtype == Dtype::kFp64) continue;
     for (const gpu::WgmmaTile& tile : gpu::kWgmmaTiles) {
       const auto fills_tile = [&](const LeastCase& least) {
-        return least.form.kernel->tilings == gpu::wgmma_tilings && least.problem.m == tile.rows &&
+        return least.form.tiling.depth * least.problem.a().element_bytes() == 128 &&
+               least.form.kernel->tilings != gpu::mma_tilings && least.problem.m == tile.rows &&
                least.problem.n == tile.columns;
       };
       EXPECT_TRUE(!tile.serves(type.dtype) || std::ranges::any_of(cases, fills_tile))

@@ -13,8 +13,8 @@ GEMMFLOPS_ON_EACH_DEVICE(ColdCache);
 TEST_P(ColdCache, EachInputComesFromMemory) {
   constexpr Index kBytes = Index{kWalkLines} * kWalkLineWords * sizeof(unsigned);
   const Problem problem{Dtype::kFp32, {}, 256, 256, 256, 1, 1, 1};
-  ASSERT_GE(problem.a_bytes(), kBytes);
-  const auto size = static_cast<Index>(problem.a_bytes());
+  ASSERT_GE(problem.a().bytes(), kBytes);
+  const auto size = static_cast<Index>(problem.a().bytes());
   const Buffer memory = device().allocate(3 * size);
   device().set_bytes(memory.get(), 3 * size, 0);
   const Operands operands{memory.get(), memory.get() + size, memory.get() + 2 * size, nullptr};

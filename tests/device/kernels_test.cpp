@@ -28,11 +28,11 @@ class Kernels : public OnEachDevice {
   static bool may_decline(const Text& name, const Problem& problem) {
     if (!on_gpu() || name == "naive" || name == "tiled" || name == "tuned") return false;
     if (name == "cublas" || name == "cublas-best") {
-      return problem.input_size() == 1 || problem.dtype == Dtype::kTf32 ||
+      return problem.a().element_bytes() == 1 || problem.dtype == Dtype::kTf32 ||
              problem.c_elements() > 1 << 20;
     }
     const Kernel& kernel = *find_kernel(all_kernels(), name.value_or(""), GetParam());
-    return kernel.refusal && kernel.refusal(problem, device().info());
+    return kernel.support.refusal(problem, device().info()).has_value();
   }
 
   static void expect_right(const Problem& problem, Method method = once(names())) {

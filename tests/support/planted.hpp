@@ -5,7 +5,7 @@
 #include <cmath>
 #include <vector>
 
-#include "kernels/kernel.hpp"
+#include "kernels/registry.hpp"
 
 namespace gemmflops::test {
 
@@ -96,10 +96,14 @@ void walk_lines_on_gpu(const void* zeros, void* stream);
 
 void planted_on_cpu(Bug bug, const Problem& problem, const Operands& operands);
 
+/// All that `naive` takes.
+inline Support any_problem() { return built_in_kernels().at(0).support; }
+
 /// A kernel whose launch is `launch(problem, operands, stream)`, from a fresh copy for each case.
 template <class LaunchWithProblem>
 Kernel kernel_of(std::string name, DeviceKind device, const LaunchWithProblem& launch) {
-  return {std::move(name), device, "for tests", nullptr, [=](const Problem& problem, Device&) {
+  return {std::move(name), device, "for tests", any_problem(),
+          [=](const Problem& problem, Device&) {
             const auto state = std::make_shared<LaunchWithProblem>(launch);
             return std::vector<Launcher>{{"planted", [=](const Operands& operands, void* stream) {
                                             (*state)(problem, operands, stream);

@@ -36,7 +36,7 @@ void add_planted_cpu_kernels(std::vector<Kernel>& kernels) {
     if (memory.empty()) {
       planted_on_cpu(Bug::kNone, problem, operands);
       const auto* c = static_cast<const char*>(operands.c);
-      memory.assign(c, c + static_cast<Index>(problem.c_bytes()));
+      memory.assign(c, c + static_cast<Index>(problem.c().bytes()));
     }
     std::memcpy(operands.c, memory.data(), memory.size());
   });

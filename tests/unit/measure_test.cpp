@@ -151,7 +151,7 @@ TEST_F(Measure, TheFastestCandidateIsTheOneMeasured) {
       return fixed;
     }
   } gpu(h100_sxm());
-  kernels_.push_back({"best", DeviceKind::kGpu, "", nullptr, [](const Problem&, Device&) {
+  kernels_.push_back({"best", DeviceKind::kGpu, "", any_problem(), [](const Problem&, Device&) {
                         return std::vector<Launcher>{{"first", Choosy::Candidate{1}},
                                                      {"fast", Choosy::Candidate{0.5}},
                                                      {"slow", Choosy::Candidate{9}}};
@@ -167,7 +167,7 @@ TEST_F(Measure, ARowNamesAToolkitThatSlowsItsKernel) {
       planted_on_cpu(Bug::kNone, kTiny, operands);
     };
     const Launcher launcher{"tile", launch, std::nullopt, gpu::wgmma_toolkit_caveat(cuda_version)};
-    kernels_ = {{"wgmma", DeviceKind::kGpu, "", nullptr,
+    kernels_ = {{"wgmma", DeviceKind::kGpu, "", any_problem(),
                  [=](const Problem&, Device&) { return std::vector{launcher}; }}};
     return row_of(h100_, kTiny, defaults({"wgmma"}));
   };
@@ -291,12 +291,13 @@ TEST_F(Measure, WhatNoCheckCouldJudgeIsUnsupported) {
 
 TEST_F(Measure, CublasRefusesFp8WithTheRuleInWords) {
   const Kernel& cublas = *find_kernel(all_kernels(), "cublas", DeviceKind::kGpu);
-  if (!cublas.refusal) GTEST_SKIP() << "needs a build with CUDA";
+  if (!cublas.support.rules) GTEST_SKIP() << "needs a build with CUDA";
   const Layout nt{false, true};
-  EXPECT_TRUE(contains(cublas.refusal({Dtype::kFp8, {}, 64, 64, 64}, h100_sxm()), "layout nt"));
   EXPECT_TRUE(
-      contains(cublas.refusal({Dtype::kFp8, nt, 64, 64, 63}, h100_sxm()), "multiple of 16"));
-  EXPECT_FALSE(cublas.refusal({Dtype::kFp8, nt, 63, 64, 64}, h100_sxm()));
+      contains(cublas.support.refusal({Dtype::kFp8, {}, 64, 64, 64}, h100_sxm()), "layout nt"));
+  EXPECT_TRUE(contains(cublas.support.refusal({Dtype::kFp8, nt, 64, 64, 63}, h100_sxm()),
+                       "multiple of 16"));
+  EXPECT_FALSE(cublas.support.refusal({Dtype::kFp8, nt, 63, 64, 64}, h100_sxm()));
 }
 
 }  // namespace

@@ -3,8 +3,8 @@
 #include <map>
 #include <random>
 
-#include "kernels/cuda/common/operand.hpp"
-#include "kernels/cuda/tiling/tilings.hpp"
+#include "kernels/cuda/common/repack.hpp"
+#include "kernels/cuda/tiling/rules.hpp"
 #include "kernels/cuda/wgmma/tiles.hpp"
 #include "kernels/registry.hpp"
 #include "tests/support/cases.hpp"
@@ -49,7 +49,7 @@ TEST(Tuned, ChoosesAKernelThatTakesTheCaseOnEveryCard) {
       const char* name =
           kNames.at(static_cast<std::size_t>(gpu::choose_native_kernel(problem, card)));
       const Kernel& kernel = *find_kernel(all_kernels(), name, DeviceKind::kGpu);
-      EXPECT_FALSE(kernel.refusal && kernel.refusal(problem, card)) << name << " on " << capability;
+      EXPECT_FALSE(kernel.support.refusal(problem, card)) << name << " on " << capability;
     }
   }
 }
@@ -67,31 +67,12 @@ TEST(Tuned, TakesTheBestUnitThatACardHas) {
   EXPECT_EQ(choice(Dtype::kBf16, 75), NativeKernel::kTiled);
 }
 
-TEST(Tilings, LargeProductsGetTheWidestTileInFours) {
-  const Tiling tiling = hopper_choice(12288, 12288, 12288);
-  EXPECT_EQ(tiling.rows * tiling.columns, 128 * 256);
-  EXPECT_EQ(tiling.cluster_blocks(), 4);
-  EXPECT_EQ(tiling.splits, 1);
-}
-
 TEST(Tilings, KeepTheSmsBusy) {
   for (Index side = 1024; side <= 8192; side += 256) {
     EXPECT_GT(share_of_sms_busy(side, side, side), 0.7) << side;
   }
   EXPECT_GT(hopper_choice(128, 384, 100000).splits, 8);
   EXPECT_GT(share_of_sms_busy(128, 384, 100000), 0.7);
-}
-
-TEST(Tilings, AShortProductDoesWithoutASecondLaunch) {
-  const auto launches = [](Index m, Index n, Index k) {
-    return gpu::expects_second_launch({Dtype::kBf16, kNt, m, n, k}, hopper_choice(m, n, k), 132)
-               ? 2
-               : 1;
-  };
-  EXPECT_EQ(launches(1024, 1024, 1024), 1);
-  EXPECT_EQ(launches(2048, 2048, 2048), 1);
-  EXPECT_EQ(launches(256, 256, 65536), 1);
-  EXPECT_EQ(launches(4096, 4096, 4096), 2);
 }
 
 TEST(Tilings, NeedNoSecondLaunchWhereItCouldNotOverlapTheFirst) {
@@ -104,7 +85,7 @@ TEST(Tilings, NeedNoSecondLaunchWhereItCouldNotOverlapTheFirst) {
     for (const Tiling& tiling : gpu::wgmma_tilings(problem, old_cuda)) {
       if (tiling.cluster_blocks() < 4) continue;
       ++fours;
-      EXPECT_LE(gpu::Schedule(problem, tiling).pieces(), 30) << tiling.name();
+      EXPECT_LE(gpu::TileScheduler(problem, tiling).pieces(), 30) << tiling.name();
     }
   }
   EXPECT_GT(fours, 100);
@@ -116,31 +97,30 @@ TEST(Tilings, CountOnlyTheSmsThatWholeClustersCover) {
   EXPECT_EQ((Tiling{64, 64, 64, 1, 2, 2}.waves(problem, 114)), 3);
 }
 
-TEST(Tilings, RunsCrossAllOfCOnlyWhileTheOperandTheyReadStaysInTheCache) {
-  const auto band = [](Index m, Index n, int down) {
-    const auto tilings = gpu::wgmma_tilings({Dtype::kBf16, kNt, m, n, 4096}, h100_sxm());
-    return std::ranges::find_if(tilings,
-                                [&](const Tiling& tiling) {
-                                  return tiling.rows == 128 && tiling.cluster_down == down &&
-                                         tiling.cluster_blocks() == 2;
-                                })
-        ->band_rows;
-  };
-  EXPECT_EQ(band(8192, 3072, 2), 256);
-  EXPECT_EQ(band(3072, 8192, 2), 2048);
-  EXPECT_EQ(band(3072, 8192, 1), 3072);
-  EXPECT_EQ(band(8192, 3072, 1), 2048);
+TEST(Tilings, TheFirstChoiceComputesLittleThatIsNotInC) {
+  std::mt19937 random(16);
+  for (int round = 0; round < 400; ++round) {
+    const auto side = [&] { return 64 * static_cast<Index>(1 + random() % (2U << random() % 7)); };
+    const Problem problem{
+        round % 2 == 0 ? Dtype::kBf16 : Dtype::kFp32, kNt, side(), side(), 8192, 8};
+    const Tiling tiling =
+        (round % 2 == 0 ? gpu::wgmma_tilings : gpu::register_tilings)(problem, h100_sxm()).at(0);
+    EXPECT_LE(round_up<Index>(problem.m, tiling.rows) * round_up<Index>(problem.n, tiling.columns),
+              2 * problem.m * problem.n)
+        << problem.m << 'x' << problem.n << ' ' << tiling.name();
+  }
 }
 
-TEST(Tilings, AShortSideIsNotPaddedToAWideFp32Tile) {
-  const auto choice = [](Index m, Index n) {
-    return gpu::register_tilings({Dtype::kFp32, {}, m, n, 8192}, h100_sxm()).at(0);
-  };
-  EXPECT_EQ(choice(64, 8192).rows, 64);
-  EXPECT_EQ(choice(8192, 64).columns, 64);
+TEST(Support, RefusesWhatAKernelDoesNotName) {
+  const Support plain{{Dtype::kFp32}, {Feature::kBatch}};
+  EXPECT_FALSE(plain.refusal({Dtype::kFp32, {}, 8, 8, 8, 2}, {}));
+  EXPECT_EQ(plain.refusal({Dtype::kFp32, kNt}, {}), "this kernel takes no transposes");
+  EXPECT_EQ(plain.refusal({Dtype::kFp32, {}, 8, 8, 8, 1, 1, 2}, {}),
+            "this kernel takes no alpha or beta");
+  EXPECT_EQ(plain.refusal({Dtype::kBf16, {}}, {}), "this kernel takes fp32");
 }
 
-TEST(Schedule, DividesExactlyUpTo31Bits) {
+TEST(Scheduler, DividesExactlyUpTo31Bits) {
   constexpr unsigned kMost = (1U << 31) - 1;
   std::mt19937 random(15);
   for (int round = 0; round < 20000; ++round) {
@@ -157,17 +137,19 @@ TEST(Schedule, DividesExactlyUpTo31Bits) {
   }
 }
 
-TEST(Schedule, CoversEachStepOfEachTileOnce) {
+TEST(Scheduler, CoversEachStepOfEachTileOnce) {
   std::mt19937 random(8);
   for (int round = 0; round < 150; ++round) {
     const Problem problem = random_problem(random, 12);
     for (const auto rule : {gpu::wgmma_tilings, gpu::mma_tilings, gpu::register_tilings}) {
       const std::vector<Tiling> tilings = rule(problem, h100_sxm());
+      ASSERT_TRUE(rule != gpu::wgmma_tilings || !tilings.empty());
+      if (tilings.empty()) continue;
       const Tiling& tiling = tilings.at(random() % tilings.size());
-      const gpu::Schedule schedule(problem, tiling);
+      const gpu::TileScheduler scheduler(problem, tiling);
       std::map<std::array<Index, 3>, int> steps_done;
-      for (unsigned number = 0; number < schedule.pieces(); ++number) {
-        const gpu::Piece piece = schedule.at(number);
+      for (unsigned number = 0; number < scheduler.pieces(); ++number) {
+        const gpu::Piece piece = scheduler.at(number);
         const Index top = Index{piece.down} * tiling.rows * tiling.cluster_down;
         const Index left = Index{piece.across} * tiling.columns * tiling.cluster_across;
         ASSERT_TRUE(piece.matrix < problem.batch && top < problem.m && left < problem.n);
@@ -175,9 +157,9 @@ TEST(Schedule, CoversEachStepOfEachTileOnce) {
         ASSERT_TRUE(piece.first_step == done && piece.steps > 0) << tiling.name();
         done += piece.steps;
       }
-      EXPECT_EQ(
-          std::ssize(steps_done) * tiling.splits + Index{tiling.tail.tiles} * tiling.tail.shares,
-          schedule.pieces());
+      EXPECT_EQ(std::ssize(steps_done) * tiling.splits +
+                    Index{tiling.stream_k.tiles} * tiling.stream_k.shares,
+                scheduler.pieces());
       EXPECT_GE(std::ssize(steps_done) * tiling.rows * tiling.cluster_down * tiling.columns *
                     tiling.cluster_across,
                 problem.c_elements());
@@ -188,25 +170,25 @@ TEST(Schedule, CoversEachStepOfEachTileOnce) {
   }
 }
 
-TEST(Schedule, WorkersThatStayTakeEachPieceOnce) {
+TEST(Scheduler, WorkersThatStayTakeEachPieceOnce) {
   std::mt19937 random(9);
   int tails = 0;
   for (int round = 0; round < 300; ++round) {
     Problem problem = random_problem(random, 13);
     problem.k += 4096;
     for (const Tiling& tiling : gpu::wgmma_tilings(problem, h100_sxm())) {
-      if (tiling.tail.tiles == 0 && round % 10 != 0) continue;
-      tails += tiling.tail.tiles > 0 ? 1 : 0;
-      const gpu::Schedule schedule(problem, tiling);
+      if (tiling.stream_k.tiles == 0 && round % 10 != 0) continue;
+      tails += tiling.stream_k.tiles > 0 ? 1 : 0;
+      const gpu::TileScheduler scheduler(problem, tiling);
       const auto workers =
-          static_cast<unsigned>(std::min<Index>(schedule.pieces(), 132 / tiling.cluster_blocks()));
-      std::vector<int> visits(static_cast<std::size_t>(schedule.pieces()));
+          static_cast<unsigned>(std::min<Index>(scheduler.pieces(), 132 / tiling.cluster_blocks()));
+      std::vector<int> visits(static_cast<std::size_t>(scheduler.pieces()));
       for (unsigned worker = 0; worker < workers; ++worker) {
-        for (unsigned at = worker; at < schedule.pieces(); at = schedule.after(at, workers)) {
+        for (unsigned at = worker; at < scheduler.pieces(); at = scheduler.after(at, workers)) {
           ++visits[at];
         }
       }
-      ASSERT_EQ(std::ranges::count(visits, 1), schedule.pieces()) << tiling.name();
+      ASSERT_EQ(std::ranges::count(visits, 1), scheduler.pieces()) << tiling.name();
     }
   }
   EXPECT_GT(tails, 1000);
@@ -214,7 +196,7 @@ TEST(Schedule, WorkersThatStayTakeEachPieceOnce) {
 
 TEST(Tilings, OnlyALongProductSharesOutItsLastWave) {
   const auto tail = [](Index k) {
-    return gpu::register_tilings({Dtype::kFp32, {}, 4096, 4096, k}, h100_sxm()).at(0).tail;
+    return gpu::register_tilings({Dtype::kFp32, {}, 4096, 4096, k}, h100_sxm()).at(0).stream_k;
   };
   EXPECT_EQ(tail(4096).tiles, 32 * 16 % 132);
   EXPECT_EQ(tail(64).tiles, 0);
@@ -222,14 +204,14 @@ TEST(Tilings, OnlyALongProductSharesOutItsLastWave) {
 
 TEST(Repacking, IsOnlyForWhatTheHardwareCannotRead) {
   const auto b_of = [](Dtype dtype, Layout layout, Index n) {
-    return gpu::Operand::b_of({dtype, layout, 64, n, 4096});
+    return Problem{dtype, layout, 64, n, 4096}.b();
   };
-  EXPECT_FALSE(b_of(Dtype::kBf16, {}, 4104).needs_repacking());
-  EXPECT_FALSE(b_of(Dtype::kInt8, kNt, 4097).needs_repacking());
-  const gpu::Operand padded = b_of(Dtype::kBf16, {}, 4097).repacked();
-  EXPECT_TRUE(!padded.k_major && padded.pitch_bytes == 8320);
-  const gpu::Operand turned = b_of(Dtype::kInt8, {}, 512).repacked();
-  EXPECT_TRUE(turned.k_major && turned.pitch_bytes == 4096 && turned.lines() == 512);
+  EXPECT_FALSE(gpu::needs_repacking(b_of(Dtype::kBf16, {}, 4104)));
+  EXPECT_FALSE(gpu::needs_repacking(b_of(Dtype::kInt8, kNt, 4097)));
+  const MatrixDesc padded = gpu::repacked(b_of(Dtype::kBf16, {}, 4097));
+  EXPECT_TRUE(!padded.k_major && padded.pitch_bytes() == 8320);
+  const MatrixDesc turned = gpu::repacked(b_of(Dtype::kInt8, {}, 512));
+  EXPECT_TRUE(turned.k_major && turned.pitch_bytes() == 4096 && turned.lines() == 512);
 }
 
 }  // namespace

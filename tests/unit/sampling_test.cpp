@@ -48,7 +48,7 @@ TEST(Rotation, KeepsInputsColdWithinItsMemoryBudget) {
     const Rotation rotation = plan_rotation(job, kCache, spare, 989e3);
     const double inputs = job.problem.input_bytes();
     EXPECT_LE((rotation.input_copies - 1) * inputs +
-                  (rotation.output_copies - 1) * (job.problem.c_bytes() + kGuardBytes),
+                  (rotation.output_copies - 1) * (job.problem.c().bytes() + kGuardBytes),
               std::min(spare, kCopyBudgetBytes));
     const bool reused = rotation.most_launches > rotation.input_copies;
     EXPECT_TRUE(!reused || rotation.input_copies * inputs >= 2 * kCache);

@@ -11,15 +11,20 @@ struct LaunchShape {
   unsigned blocks = 1;
   unsigned threads = 1;
   unsigned shared_bytes = 0;
-  /// Lets the kernel set itself up while the one before it ends. It must then call
-  /// ptx::wait_for_previous_kernel, so its work still starts in stream order. wgmma_kernel keeps
-  /// that order for its two launches together.
-  bool overlap = false;
+  /// Programmatic dependent launch (PDL): the kernel sets itself up while the one before it ends.
+  /// It must then call ptx::wait_for_previous_kernel, so its work still starts in stream order.
+  bool pdl = false;
   /// 0 for no clusters.
   unsigned cluster_blocks = 0;
 };
 
-inline bool can_overlap(const DeviceInfo& gpu) { return gpu.compute_capability >= 90; }
+/// Grids stop at 65535 in y and z, so kernels number their blocks along x alone.
+inline unsigned flat_grid(Index blocks) {
+  if (blocks > kMaxExtent) throw Unsupported("the case needs more blocks than a grid holds");
+  return static_cast<unsigned>(blocks);
+}
+
+inline bool has_pdl(const DeviceInfo& gpu) { return gpu.compute_capability >= 90; }
 
 inline cudaLaunchAttribute cluster_attribute(const LaunchShape& shape) {
   cudaLaunchAttribute attribute{};
@@ -56,8 +61,8 @@ void launch(void (*kernel)(Parameters...), const LaunchShape& shape, void* strea
                                   dim3(shape.threads),
                                   shape.shared_bytes,
                                   static_cast<cudaStream_t>(stream),
-                                  attributes + (shape.overlap ? 0 : 1),
-                                  (shape.overlap ? 1U : 0U) + (shape.cluster_blocks > 0 ? 1U : 0U)};
+                                  attributes + (shape.pdl ? 0 : 1),
+                                  (shape.pdl ? 1U : 0U) + (shape.cluster_blocks > 0 ? 1U : 0U)};
   CHECK_CUDA(cudaLaunchKernelEx(&config, kernel, arguments...));
 }
 

@@ -1,8 +1,8 @@
 // Two copies at memory speed: one pads misaligned lines, and one transposes. Both fill the padding
 // with zeros, so that a kernel may read whole chunks of 16 bytes.
 #include "kernels/cuda/common/launch.cuh"
-#include "kernels/cuda/common/matrices.cuh"
 #include "kernels/cuda/common/repack.hpp"
+#include "kernels/cuda/common/types.cuh"
 #include "kernels/cuda/ptx/dependent_launch.cuh"
 
 namespace gemmflops::gpu {
@@ -79,8 +79,8 @@ __device__ void transpose_bytes(std::uint32_t (&words)[4]) {
 /// A block turns a square of 32 × 32 cells. A cell is one word wide, and `kPerWord` lines high.
 template <int kPerWord>
 __global__ void __launch_bounds__(kThreads)
-    transpose_kernel(const unsigned char* source, unsigned char* target, Operand given,
-                     Operand packed) {
+    transpose_kernel(const unsigned char* source, unsigned char* target, MatrixDesc given,
+                     MatrixDesc packed) {
   constexpr int kSide = 32 * kPerWord;
   constexpr int kWarps = kThreads / 32;
   __shared__ std::uint32_t cells[kPerWord][32][33];
@@ -94,16 +94,17 @@ __global__ void __launch_bounds__(kThreads)
   const unsigned warp = threadIdx.x / 32;
   ptx::wait_for_previous_kernel();
 
-  const Index along = first_row * given.element_bytes + lane * 4;
+  const Index along = first_row * given.element_bytes() + lane * 4;
   std::uint32_t words[32 / kWarps][kPerWord] = {};
 #pragma unroll
   for (int i = 0; i < 32 / kWarps * kPerWord; ++i) {
     const Index depth = first_depth + (warp + i / kPerWord * kWarps) * kPerWord + i % kPerWord;
-    if (depth >= given.depth || along >= given.pitch_bytes) continue;
-    const unsigned char* line = source + matrix * given.matrix_bytes() + depth * given.pitch_bytes;
-    words[i / kPerWord][i % kPerWord] = given.pitch_bytes % 4 == 0
+    if (depth >= given.depth || along >= given.pitch_bytes()) continue;
+    const unsigned char* line =
+        source + matrix * given.matrix_bytes() + depth * given.pitch_bytes();
+    words[i / kPerWord][i % kPerWord] = given.pitch_bytes() % 4 == 0
                                             ? *reinterpret_cast<const std::uint32_t*>(line + along)
-                                            : read_bytewise(line, along, given.pitch_bytes);
+                                            : read_bytewise(line, along, given.pitch_bytes());
   }
 #pragma unroll
   for (int i = 0; i < 32 / kWarps; ++i) {
@@ -113,52 +114,52 @@ __global__ void __launch_bounds__(kThreads)
   }
   __syncthreads();
 
-  const Index offset = first_depth * given.element_bytes + lane * 4;
+  const Index offset = first_depth * given.element_bytes() + lane * 4;
 #pragma unroll
   for (int i = 0; i < kSide / kWarps; ++i) {
     const unsigned within = warp + i * kWarps;
     const Index row = first_row + within;
-    if (row >= packed.side || offset >= packed.pitch_bytes) continue;
+    if (row >= packed.side || offset >= packed.pitch_bytes()) continue;
     *reinterpret_cast<std::uint32_t*>(target + matrix * packed.matrix_bytes() +
-                                      row * packed.pitch_bytes + offset) =
+                                      row * packed.pitch_bytes() + offset) =
         cells[within % kPerWord][within / kPerWord][lane];
   }
 }
 
 }  // namespace
 
-Repack::Repack(const Operand& given, Device& device)
-    : given_(given), packed_(given.repacked()), overlap_(can_overlap(device.info())) {
-  if (given.needs_repacking()) scratch_ = device.allocate(packed_.matrix_bytes() * packed_.batch);
+Repack::Repack(const MatrixDesc& given, Device& device)
+    : given_(given), packed_(repacked(given)), pdl_(has_pdl(device.info())) {
+  if (needs_repacking(given)) scratch_ = device.allocate(packed_.matrix_bytes() * packed_.batch);
 }
 
 const void* Repack::run(const void* given, void* stream) const {
   if (!scratch_) return given;
   const auto* source = static_cast<const unsigned char*>(given);
-  if (given_.needs_transposing()) {
-    const Index side = 128 / given_.element_bytes;
+  if (needs_transposing(given_)) {
+    const Index side = 128 / given_.element_bytes();
     const unsigned blocks =
         flat_grid(given_.batch * ceil_div(given_.side, side) * ceil_div(given_.depth, side));
-    launch(given_.element_bytes == 1 ? transpose_kernel<4> : transpose_kernel<1>,
-           {blocks, kThreads, 0, overlap_}, stream, source,
+    launch(given_.element_bytes() == 1 ? transpose_kernel<4> : transpose_kernel<1>,
+           {blocks, kThreads, 0, pdl_}, stream, source,
            reinterpret_cast<unsigned char*>(scratch_.get()), given_, packed_);
   } else {
     const Index lines = given_.lines() * given_.batch;
-    const Index chunks_per_line = packed_.pitch_bytes / 16;
+    const Index chunks_per_line = packed_.pitch_bytes() / 16;
     const unsigned blocks =
         flat_grid(ceil_div<Index>(lines * chunks_per_line, kThreads * kChunksEach));
-    launch(pad_kernel, {blocks, kThreads, 0, overlap_}, stream, source,
-           reinterpret_cast<uint4*>(scratch_.get()), lines, given_.pitch_bytes, chunks_per_line);
+    launch(pad_kernel, {blocks, kThreads, 0, pdl_}, stream, source,
+           reinterpret_cast<uint4*>(scratch_.get()), lines, given_.pitch_bytes(), chunks_per_line);
   }
   return scratch_.get();
 }
 
 std::string describe_repacking(const Problem& problem) {
-  const auto describe = [](const char* name, const Operand& operand) -> std::string {
-    if (!operand.needs_repacking()) return "";
-    return std::string(operand.needs_transposing() ? " transpose-" : " pad-") + name;
+  const auto describe = [](const char* name, const MatrixDesc& operand) -> std::string {
+    if (!needs_repacking(operand)) return "";
+    return std::string(needs_transposing(operand) ? " transpose-" : " pad-") + name;
   };
-  return describe("A", Operand::a_of(problem)) + describe("B", Operand::b_of(problem));
+  return describe("A", problem.a()) + describe("B", problem.b());
 }
 
 }  // namespace gemmflops::gpu

@@ -1,18 +1,20 @@
 #pragma once
 
 #include "device/device.hpp"
+#include "kernels/cuda/common/output.hpp"
 
 namespace gemmflops::gpu {
 
-/// When C has too few tiles for the card, several blocks share a tile's k. Each writes its raw sums
-/// to a copy of C here, and a second kernel adds the copies in a fixed order and applies alpha and
-/// beta. Unlike atomics, that gives the same result every time.
+/// Split-K. When C has too few tiles for the card, several blocks share a tile's k. Each writes its
+/// raw sums to a copy of C here, and a second kernel adds the copies in a fixed order and applies
+/// the epilogue. Unlike atomics, that gives the same result every time.
 class SplitK {
  public:
   SplitK(const Problem& problem, int splits, Device& device);
 
-  /// Null with one split: the kernel then writes C itself.
-  [[nodiscard]] void* partial_sums() const { return scratch_.get(); }
+  /// Of the main kernel, which writes split s of matrix i as matrix i + s·batch. With one split it
+  /// is C itself.
+  [[nodiscard]] Output output(const Operands& operands) const;
 
   void reduce(const Operands& operands, void* stream) const;
 
@@ -20,7 +22,7 @@ class SplitK {
   Problem problem_;
   int splits_;
   Buffer scratch_;
-  bool overlap_;
+  bool pdl_;
 };
 
 }  // namespace gemmflops::gpu

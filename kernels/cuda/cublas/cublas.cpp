@@ -85,18 +85,17 @@ Operation create_operation(const Problem& problem) {
   return operation;
 }
 
-/// A dense matrix of `elements`, in stored rows of `row_length`.
-MatrixLayout create_layout(Scalar scalar, Index row_length, Index elements, Index batch) {
+MatrixLayout create_layout(const MatrixDesc& matrix) {
   cublasLtMatrixLayout_t created = nullptr;
-  CALL_CUBLAS(cublasLtMatrixLayoutCreate, &created, cuda_type(scalar),
-              static_cast<std::uint64_t>(row_length),
-              static_cast<std::uint64_t>(elements / row_length), row_length);
+  CALL_CUBLAS(cublasLtMatrixLayoutCreate, &created, cuda_type(matrix.scalar),
+              static_cast<std::uint64_t>(matrix.line_length()),
+              static_cast<std::uint64_t>(matrix.lines()), matrix.stride);
   MatrixLayout layout(created);
-  if (batch > 1) {
+  if (matrix.batch > 1) {
     set(CUBLAS(cublasLtMatrixLayoutSetAttribute), layout, CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT,
-        static_cast<std::int32_t>(batch));
+        static_cast<std::int32_t>(matrix.batch));
     set(CUBLAS(cublasLtMatrixLayoutSetAttribute), layout,
-        CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET, elements);
+        CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET, matrix.lines() * matrix.stride);
   }
   return layout;
 }
@@ -124,16 +123,13 @@ class Matmul {
   Matmul(const Problem& problem, Device& device)
       : handle_(create_handle()),
         operation_(create_operation(problem)),
-        a_(create_layout(describe(problem.dtype).input, problem.lda(), problem.m * problem.k,
-                         problem.batch)),
-        b_(create_layout(describe(problem.dtype).input, problem.ldb(), problem.k * problem.n,
-                         problem.batch)),
-        c_(create_layout(describe(problem.dtype).output, problem.n, problem.m * problem.n,
-                         problem.batch)),
+        a_(create_layout(problem.a())),
+        b_(create_layout(problem.b())),
+        c_(create_layout(problem.c())),
         alpha_(problem.dtype, problem.alpha),
         beta_(problem.dtype, problem.beta),
         workspace_(device.allocate(kWorkspaceBytes)),
-        output_is_narrow_(problem.output_size() < 4) {}
+        output_is_narrow_(problem.c().element_bytes() < 4) {}
 
   /// In the order of cuBLASLt's own estimate, fastest first.
   [[nodiscard]] std::vector<cublasLtMatmulAlgo_t> algorithms(int most) const {
@@ -222,7 +218,7 @@ Refusal fp8_refusal(const Problem& problem, const DeviceInfo& gpu) {
   if (!any_layout && problem.layout != Layout{false, true}) {
     return "cuBLASLt takes fp8 in layout nt only";
   }
-  if (problem.lda() % 16 != 0 || problem.ldb() % 16 != 0 || problem.n % 8 != 0) {
+  if (problem.a().stride % 16 != 0 || problem.b().stride % 16 != 0 || problem.n % 8 != 0) {
     return "cuBLASLt's fp8 needs rows of whole 16 bytes: in nt, k a multiple of 16 and n of 8";
   }
   return std::nullopt;

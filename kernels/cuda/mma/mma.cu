@@ -1,14 +1,19 @@
-// Tensor cores through mma.sync, as every card from compute capability 8.0 has them. cp.async fills
-// a ring of stages, and each warp multiplies its part of the tile from fragments that it reads one
-// step ahead. On Hopper this instruction reaches the fp64 peak, but two thirds of the narrower
-// ones.
+// Idea: tensor cores through mma.sync, as every card from compute capability 8.0 has them. On
+// Hopper this instruction reaches the fp64 peak, but two thirds of the narrower ones.
+//
+// Layout: a stage holds 128 bytes of k of A and of B, swizzled, in the orientation that each has in
+// global memory. Each warp multiplies its part of the tile from fragments of 32 bytes of k.
+//
+// Protocol: a multistage cp.async pipeline, with one __syncthreads a step. Each fragment is read
+// while the one before it is multiplied.
+#include "kernels/cuda/common/epilogue.cuh"
 #include "kernels/cuda/common/launch.cuh"
-#include "kernels/cuda/common/matrices.cuh"
 #include "kernels/cuda/common/repack.hpp"
 #include "kernels/cuda/common/split_k.hpp"
-#include "kernels/cuda/common/tail.cuh"
+#include "kernels/cuda/common/stream_k.cuh"
 #include "kernels/cuda/gpu_kernels.hpp"
 #include "kernels/cuda/mma/shared_tile.cuh"
+#include "kernels/cuda/mma/tiles.hpp"
 #include "kernels/cuda/ptx/dependent_launch.cuh"
 #include "kernels/cuda/ptx/mma.cuh"
 
@@ -17,18 +22,15 @@ namespace {
 
 constexpr int kWarpColumns = 32;
 
-template <class MatricesType, Scalar kInputType, int kTileRows, int kTileColumns, int kRowsEach,
-          int kStageCount, int kBlocks>
-struct MmaConfig {
-  using Matrices = MatricesType;
-  using Sum = typename Matrices::Sum;
-  static constexpr Scalar kInput = kInputType;
-  static constexpr int kInputBytes = size_of(kInput);
-  static constexpr int kRows = kTileRows;
-  static constexpr int kColumns = kTileColumns;
-  static constexpr int kWarpRows = kRowsEach;
-  static constexpr int kStages = kStageCount;
-  static constexpr int kBlocksPerSm = kBlocks;
+template <std::size_t kIndex>
+struct MmaConfig : Types<kMmaTiles[kIndex].dtype> {
+  static constexpr MmaTile kTile = kMmaTiles[kIndex];
+  static constexpr int kInputBytes = size_of(MmaConfig::kInput);
+  static constexpr int kRows = kTile.rows;
+  static constexpr int kColumns = kTile.columns;
+  static constexpr int kWarpRows = kTile.warp_rows;
+  static constexpr int kStages = kTile.stages;
+  static constexpr int kBlocksPerSm = kTile.least_blocks;
   static constexpr int kWarpsAcross = kColumns / kWarpColumns;
   static constexpr int kThreads = 32 * kWarpsAcross * (kRows / kWarpRows);
   static constexpr int kStageBytes = (kRows + kColumns) * 128;
@@ -39,15 +41,15 @@ struct MmaConfig {
   static constexpr int kWords = 16 / sizeof(Word);
 };
 
-template <class Matrices>
+template <class Config>
 struct MmaParameters {
-  Problem problem;
-  Matrices matrices;
-  Operand a;
-  Operand b;
-  Schedule schedule;
-  typename Matrices::Sum* partial_sums;
-  TailMeeting meeting;
+  const void* a_data;
+  const void* b_data;
+  MatrixDesc a;
+  MatrixDesc b;
+  EpilogueOf<Config> epilogue;
+  TileScheduler scheduler;
+  Fixup fixup;
 };
 
 template <class Config>
@@ -62,7 +64,7 @@ struct WarpTile {
     Word b[kAcross / 2][Config::kWords];
   };
 
-  Sum sums[kDown][kAcross][4] = {};
+  Accumulators<Sum, Spacing<2 * kDown, 1, 8>, Spacing<2 * kAcross, 2, 8>> sums{};
 
   __device__ void add_product(const Fragments& fragments) {
 #pragma unroll
@@ -72,32 +74,9 @@ struct WarpTile {
 #pragma unroll
       for (int i = 0; i < Config::kWords / 2; ++i) b[i] = fragments.b[j / 2][2 * i + j % 2];
 #pragma unroll
-      for (int i = 0; i < kDown; ++i) ptx::mma<Config::kInput>(sums[i][j], fragments.a[i], b);
-    }
-  }
-
-  /// `top` and `left` are those of the lane's first sum.
-  template <class Matrices>
-  __device__ void write(const Matrices& matrices, const Problem& problem, Index matrix, Index top,
-                        Index left) const {
-    using Output = typename Matrices::Output;
-    const bool whole_pairs = problem.n % 2 == 0 && matrices.c0 == nullptr;
-#pragma unroll
-    for (int i = 0; i < 2 * kDown; ++i) {
-      if (top + 8 * i >= problem.m) break;
-      const Index first = problem.c_index(matrix, top + 8 * i, left);
-#pragma unroll
-      for (int j = 0; j < kAcross; ++j) {
-        const Sum* pair = &sums[i / 2][j][i % 2 * 2];
-        if (left + 8 * j >= problem.n) break;
-        if (whole_pairs) {
-          *reinterpret_cast<Pack<Output, 2>*>(matrices.c + first + 8 * j) = {
-              static_cast<Output>(matrices.alpha * pair[0]),
-              static_cast<Output>(matrices.alpha * pair[1])};
-        } else {
-          matrices.write(first + 8 * j, pair[0]);
-          if (left + 8 * j + 1 < problem.n) matrices.write(first + 8 * j + 1, pair[1]);
-        }
+      for (int i = 0; i < kDown; ++i) {
+        ptx::mma<Config::kInput>(&sums.values[2 * i][2 * j], &sums.values[2 * i + 1][2 * j],
+                                 fragments.a[i], b);
       }
     }
   }
@@ -105,17 +84,17 @@ struct WarpTile {
 
 template <class Config, bool kKMajorA, bool kKMajorB>
 __global__ void __launch_bounds__(Config::kThreads, Config::kBlocksPerSm)
-    mma_kernel(const __grid_constant__ MmaParameters<typename Config::Matrices> parameters) {
-  using TileA = MmaTile<Config::kInputBytes, Config::kRows, kKMajorA, Config::kThreads>;
-  using TileB = MmaTile<Config::kInputBytes, Config::kColumns, kKMajorB, Config::kThreads>;
+    mma_kernel(const __grid_constant__ MmaParameters<Config> parameters) {
+  using TileA = SharedTile<Config::kInputBytes, Config::kRows, kKMajorA, Config::kThreads>;
+  using TileB = SharedTile<Config::kInputBytes, Config::kColumns, kKMajorB, Config::kThreads>;
   using Warp = WarpTile<Config>;
   extern __shared__ __align__(128) unsigned char stages[];
 
-  const Piece piece = parameters.schedule.at(blockIdx.x);
+  const Piece piece = parameters.scheduler.at(blockIdx.x);
   const Index top = Index{piece.down} * Config::kRows;
   const Index left = Index{piece.across} * Config::kColumns;
-  TileA a(parameters.matrices.a, parameters.a, piece.matrix, top, piece);
-  TileB b(parameters.matrices.b, parameters.b, piece.matrix, left, piece);
+  TileA a(parameters.a_data, parameters.a, piece.matrix, top, piece);
+  TileB b(parameters.b_data, parameters.b, piece.matrix, left, piece);
   const auto warp = static_cast<int>(threadIdx.x / 32);
   const int row = warp / Config::kWarpsAcross * Config::kWarpRows;
   const int column = warp % Config::kWarpsAcross * kWarpColumns;
@@ -172,24 +151,18 @@ __global__ void __launch_bounds__(Config::kThreads, Config::kBlocksPerSm)
   }
   ptx::cp_async_wait<0>();
 
-  if (Config::kInputBytes == 8 && Config::kBlocksPerSm == 1 && piece.tail_tile >= 0 &&
-      !join_tail(tile.sums, parameters.meeting, piece.tail_tile * (Config::kThreads / 32) + warp,
-                 piece.split)) {
+  if (Config::kInputBytes == 8 && Config::kBlocksPerSm == 1 && piece.stream_k_tile >= 0 &&
+      !fix_up(tile.sums.values, parameters.fixup,
+              piece.stream_k_tile * (Config::kThreads / 32) + warp, piece.split)) {
     return;
   }
-  const Problem& problem = parameters.problem;
-  const Index own_top = top + row + threadIdx.x % 32 / 4;
-  const Index own_left = left + column + threadIdx.x % 4 * 2;
-  if (parameters.partial_sums == nullptr) {
-    tile.write(parameters.matrices, problem, piece.matrix, own_top, own_left);
-  } else {
-    tile.write(raw_sums_at(parameters.partial_sums + piece.split * problem.c_elements()), problem,
-               piece.matrix, own_top, own_left);
-  }
+  parameters.epilogue.write(
+      tile.sums, {parameters.epilogue.desc, piece.matrix + piece.split * parameters.a.batch,
+                  top + row + threadIdx.x % 32 / 4, left + column + threadIdx.x % 4 * 2});
 }
 
 template <class Config>
-auto kernel_for(const Operand& a, const Operand& b) {
+auto kernel_for(const MatrixDesc& a, const MatrixDesc& b) {
   if constexpr (Config::kInputBytes == 2 || Config::kInputBytes == 8) {
     if (!a.k_major) {
       return b.k_major ? mma_kernel<Config, false, true> : mma_kernel<Config, false, false>;
@@ -199,58 +172,30 @@ auto kernel_for(const Operand& a, const Operand& b) {
   return mma_kernel<Config, true, true>;
 }
 
-template <class Config>
-Launcher make_launcher(const Problem& problem, const Tiling& tiling, Device& device) {
-  using Matrices = typename Config::Matrices;
-  const Repack a(Operand::a_of(problem), device);
-  const Repack b(Operand::b_of(problem), device);
-  const SplitK split_k(problem, tiling.splits, device);
-  const TailScratch tail(problem, tiling, device);
-  const Schedule schedule(problem, tiling);
-  const LaunchShape shape{flat_grid(schedule.pieces()), Config::kThreads,
-                          Config::kStages * Config::kStageBytes, can_overlap(device.info())};
-  const auto kernel = kernel_for<Config>(a.operand(), b.operand());
-  load_kernel(kernel, shape.shared_bytes);
-  return {tiling.name() + describe_repacking(problem), [=](const Operands& operands, void* stream) {
-            const Operands packed{a.run(operands.a, stream), b.run(operands.b, stream), operands.c0,
-                                  operands.c};
-            launch(kernel, shape, stream,
-                   MmaParameters<Matrices>{
-                       problem, Matrices::of(problem, packed), a.operand(), b.operand(), schedule,
-                       static_cast<typename Config::Sum*>(split_k.partial_sums()), tail.meeting()});
-            split_k.reduce(operands, stream);
-          }};
-}
-
-template <class Matrices, Scalar kInput>
-using NarrowConfig = MmaConfig<Matrices, kInput, 128, 128, 64, 3, 1>;
-
-template <int kRows, int kColumns, int kWarpRows, int kStages, int kBlocksPerSm>
-using Fp64Config =
-    MmaConfig<Fp64Matrices, Scalar::kF64, kRows, kColumns, kWarpRows, kStages, kBlocksPerSm>;
-
 }  // namespace
 
 Launcher mma_launcher(const Problem& problem, const Tiling& tiling, Device& device) {
-  switch (problem.dtype) {
-    case Dtype::kFp16:
-      return make_launcher<NarrowConfig<Fp16Matrices, Scalar::kF16>>(problem, tiling, device);
-    case Dtype::kBf16:
-      return make_launcher<NarrowConfig<Bf16Matrices, Scalar::kBf16>>(problem, tiling, device);
-    case Dtype::kTf32:
-      return make_launcher<NarrowConfig<Fp32Matrices, Scalar::kTf32>>(problem, tiling, device);
-    case Dtype::kInt8:
-      return make_launcher<NarrowConfig<Int8Matrices, Scalar::kI8>>(problem, tiling, device);
-    default:
-      break;
-  }
-  if (tiling.rows == 64) {
-    return make_launcher<Fp64Config<64, 64, 32, 4, 3>>(problem, tiling, device);
-  }
-  if (tiling.columns == 64) {
-    return make_launcher<Fp64Config<128, 64, 64, 4, 2>>(problem, tiling, device);
-  }
-  return make_launcher<Fp64Config<128, 128, 64, 3, 1>>(problem, tiling, device);
+  const Repack a(problem.a(), device);
+  const Repack b(problem.b(), device);
+  const SplitK split_k(problem, tiling.splits, device);
+  const FixupScratch stream_k(problem, tiling, device);
+  const TileScheduler scheduler(problem, tiling);
+  const std::size_t tile = index_of_tile(kMmaTiles, problem.dtype, tiling);
+  return with_constant<kMmaTiles.size()>(tile, [&](auto index) -> Launcher {
+    using Config = MmaConfig<decltype(index)::value>;
+    const LaunchShape shape{flat_grid(scheduler.pieces()), Config::kThreads,
+                            Config::kStages * Config::kStageBytes, has_pdl(device.info())};
+    const auto kernel = kernel_for<Config>(a.operand(), b.operand());
+    load_kernel(kernel, shape.shared_bytes);
+    return {
+        tiling.name() + describe_repacking(problem), [=](const Operands& operands, void* stream) {
+          launch(kernel, shape, stream,
+                 MmaParameters<Config>{
+                     a.run(operands.a, stream), b.run(operands.b, stream), a.operand(), b.operand(),
+                     EpilogueOf<Config>(split_k.output(operands)), scheduler, stream_k.fixup()});
+          split_k.reduce(operands, stream);
+        }};
+  });
 }
 
 }  // namespace gemmflops::gpu

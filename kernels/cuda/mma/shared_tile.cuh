@@ -2,21 +2,21 @@
 // orientation that it has in global memory.
 #pragma once
 
-#include "kernels/cuda/common/operand.hpp"
+#include "core/problem.hpp"
 #include "kernels/cuda/ptx/shared.cuh"
-#include "kernels/cuda/tiling/schedule.hpp"
+#include "kernels/cuda/tiling/scheduler.hpp"
 
 namespace gemmflops::gpu {
 
 template <int kElementBytes, int kSide, bool kKMajor, int kThreads>
-class MmaTile {
+class SharedTile {
  public:
   static constexpr int kDepth = 128 / kElementBytes;
   static constexpr int kBytes = kSide * 128;
 
-  __device__ MmaTile(const void* first, const Operand& operand, Index matrix, Index first_row,
-                     const Piece& piece)
-      : pitch_(operand.pitch_bytes) {
+  __device__ SharedTile(const void* first, const MatrixDesc& operand, Index matrix, Index first_row,
+                        const Piece& piece)
+      : pitch_(operand.pitch_bytes()) {
     const Index first_depth = Index{piece.first_step} * kDepth;
     const Index row = first_row + (kKMajor ? own_line() : own_chunk() * kPerChunk);
     const Index depth = first_depth + (kKMajor ? own_chunk() * kPerChunk : own_line());

@@ -9,7 +9,7 @@ __device__ inline void mbarrier_init(std::uint32_t barrier, unsigned arrivals) {
   asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(barrier), "r"(arrivals) : "memory");
 }
 
-/// Shows initialised barriers to the copy engine and, after a cluster_sync, to the other blocks.
+/// Shows initialised barriers to TMA and, after a cluster_sync, to the other blocks.
 __device__ inline void fence_mbarrier_init() {
   asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory");
 }

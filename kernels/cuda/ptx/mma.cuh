@@ -7,17 +7,18 @@
 
 namespace gemmflops::gpu::ptx {
 
-#define MMA(SHAPE_AND_TYPES, CONSTRAINT)                                          \
-  asm volatile("mma.sync.aligned." SHAPE_AND_TYPES                                \
-               " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};" \
-               : CONSTRAINT(sums[0]), CONSTRAINT(sums[1]), CONSTRAINT(sums[2]),   \
-                 CONSTRAINT(sums[3])                                              \
+#define MMA(SHAPE_AND_TYPES, CONSTRAINT)                                           \
+  asm volatile("mma.sync.aligned." SHAPE_AND_TYPES                                 \
+               " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"  \
+               : CONSTRAINT(upper[0]), CONSTRAINT(upper[1]), CONSTRAINT(lower[0]), \
+                 CONSTRAINT(lower[1])                                              \
                : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]))
 
-/// Adds a 16 × 8 product over 32 bytes of k. Lane i holds the sums of rows i / 4 and i / 4 + 8, in
-/// columns 2·(i % 4) and the next.
+/// Adds a 16 × 8 product over 32 bytes of k. Lane i holds the sums of rows i / 4 (`upper`) and i /
+/// 4 + 8, in columns 2·(i % 4) and the next.
 template <Scalar kInput, class Sum>
-__device__ void mma(Sum (&sums)[4], const std::uint32_t (&a)[4], const std::uint32_t (&b)[2]) {
+__device__ void mma(Sum* upper, Sum* lower, const std::uint32_t (&a)[4],
+                    const std::uint32_t (&b)[2]) {
   if constexpr (kInput == Scalar::kF16) {
     MMA("m16n8k16.row.col.f32.f16.f16.f32", "+f");
   } else if constexpr (kInput == Scalar::kBf16) {
@@ -32,19 +33,20 @@ __device__ void mma(Sum (&sums)[4], const std::uint32_t (&a)[4], const std::uint
 #undef MMA
 
 template <Scalar kInput>
-__device__ void mma(double (&sums)[4], const double (&a)[2], const double (&b)[1]) {
+__device__ void mma(double* upper, double* lower, const double (&a)[2], const double (&b)[1]) {
 #if __CUDA_ARCH__ >= 900
   // On Hopper, the m8 shape runs at half the rate.
   asm volatile(
       "mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5}, {%6},"
       " {%0, %1, %2, %3};"
-      : "+d"(sums[0]), "+d"(sums[1]), "+d"(sums[2]), "+d"(sums[3])
+      : "+d"(upper[0]), "+d"(upper[1]), "+d"(lower[0]), "+d"(lower[1])
       : "d"(a[0]), "d"(a[1]), "d"(b[0]));
 #else
 #pragma unroll
   for (int half = 0; half < 2; ++half) {
+    double* pair = half == 0 ? upper : lower;
     asm volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
-                 : "+d"(sums[2 * half]), "+d"(sums[2 * half + 1])
+                 : "+d"(pair[0]), "+d"(pair[1])
                  : "d"(a[half]), "d"(b[0]));
   }
 #endif

@@ -1,4 +1,4 @@
-// Hopper's tensor copy engine. One thread issues a copy of a whole box.
+// TMA, Hopper's tensor memory accelerator. One thread issues a copy of a whole box.
 #pragma once
 
 #include <cuda.h>

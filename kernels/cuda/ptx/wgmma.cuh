@@ -22,13 +22,13 @@ __device__ void wgmma_wait() {
 
 /// Keeps the compiler from moving uses of the sums across a wgmma_wait.
 template <class Sum, int kCount>
-__device__ void pin_registers(Sum (&sums)[kCount]) {
+__device__ void pin_registers(Sum (&sums)[2][kCount]) {
 #pragma unroll
-  for (int i = 0; i < kCount; ++i) {
+  for (int i = 0; i < 2 * kCount; ++i) {
     if constexpr (std::is_same_v<Sum, float>) {
-      asm volatile("" : "+f"(sums[i])::"memory");
+      asm volatile("" : "+f"(sums[i % 2][i / 2])::"memory");
     } else {
-      asm volatile("" : "+r"(sums[i])::"memory");
+      asm volatile("" : "+r"(sums[i % 2][i / 2])::"memory");
     }
   }
 }
@@ -52,12 +52,13 @@ __device__ std::uint64_t wgmma_descriptor(std::uint32_t place) {
 }
 
 /// An address as wgmma_descriptor takes it: within the block, and in units of 16 bytes.
-__device__ inline std::uint32_t wgmma_place(std::uint32_t address) {
+__device__ inline std::uint32_t descriptor_address(std::uint32_t address) {
   return (address & 0x3ffffU) / 16;
 }
 
 // wgmma<input, A is MN-major, B is MN-major>(sums, a, b, add): a 64 × WIDTH product over 32 bytes
-// of k, added to the sums or replacing them. Only 16-bit inputs may be MN-major.
+// of k, added to the sums or replacing them. Only 16-bit inputs may be MN-major. A thread's
+// two rows and its pairs of columns lie as those of mma.sync do.
 // clang-format off
 #define REGISTERS_16 "%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15"
 #define REGISTERS_32 REGISTERS_16 \
@@ -75,10 +76,10 @@ __device__ inline std::uint32_t wgmma_place(std::uint32_t address) {
 #define REGISTERS_128 REGISTERS_112 \
   ", %112, %113, %114, %115, %116, %117, %118, %119, %120, %121, %122, %123, %124, %125, %126, %127"
 
-#define FOUR(c, i) c(sums[i]), c(sums[(i) + 1]), c(sums[(i) + 2]), c(sums[(i) + 3])
+#define FOUR(c, i) \
+  c(sums[0][(i) / 2]), c(sums[0][(i) / 2 + 1]), c(sums[1][(i) / 2]), c(sums[1][(i) / 2 + 1])
 #define SIXTEEN(c, i) FOUR(c, i), FOUR(c, (i) + 4), FOUR(c, (i) + 8), FOUR(c, (i) + 12)
-#define SUMS_16(c) SIXTEEN(c, 0)
-#define SUMS_32(c) SUMS_16(c), SIXTEEN(c, 16)
+#define SUMS_32(c) SIXTEEN(c, 0), SIXTEEN(c, 16)
 #define SUMS_48(c) SUMS_32(c), SIXTEEN(c, 32)
 #define SUMS_64(c) SUMS_48(c), SIXTEEN(c, 48)
 #define SUMS_80(c) SUMS_64(c), SIXTEEN(c, 64)
@@ -96,7 +97,7 @@ __device__ inline std::uint32_t wgmma_place(std::uint32_t address) {
 // COUNT is the sums in each thread. The other five number the operands that follow them.
 #define WGMMA_WIDTH(WIDTH, COUNT, A, B, ADD, MAJOR_A, MAJOR_B) \
   template <Scalar kInput, bool kMnMajorA, bool kMnMajorB, class Sum> \
-  __device__ void wgmma(Sum (&sums)[COUNT], std::uint64_t a, std::uint64_t b, bool add) { \
+  __device__ void wgmma(Sum (&sums)[2][(COUNT) / 2], std::uint64_t a, std::uint64_t b, bool add) { \
     if constexpr (kInput == Scalar::kF16) { \
       WGMMA(WIDTH, COUNT, A, B, ADD, "k16.f32.f16.f16", "+f", ", 1, 1, %" #MAJOR_A ", %" #MAJOR_B); \
     } else if constexpr (kInput == Scalar::kBf16) { \

@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include "kernels/cuda/common/matrices.cuh"
+#include "kernels/cuda/common/types.cuh"
 
 namespace gemmflops::gpu {
 

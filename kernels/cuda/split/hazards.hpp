@@ -1,7 +1,5 @@
-// When two fp16 parts can't stand in for fp32. See split_planes.cu for the reasoning.
+// When two fp16 parts can't stand in for fp32. See planes.cu for the reasoning.
 #pragma once
-
-#include "core/problem.hpp"
 
 namespace gemmflops::gpu {
 
@@ -12,9 +10,7 @@ inline constexpr unsigned kPeakedRow = 2;
 /// Some row has an infinity or a NaN, or is too large or too small to scale.
 inline constexpr unsigned kOutOfRange = 4;
 
-GEMMFLOPS_HOST_DEVICE constexpr bool must_fall_back(unsigned hazards) {
-  return (hazards & kOutOfRange) != 0 ||
-         (hazards & (kLostBits | kPeakedRow)) == (kLostBits | kPeakedRow);
-}
+/// For a Condition: a bit for each set of hazards that is harmless.
+inline constexpr unsigned kHarmlessHazards = 1U << 0 | 1U << kLostBits | 1U << kPeakedRow;
 
 }  // namespace gemmflops::gpu

@@ -4,7 +4,7 @@
 // each lie within 2^-7 of its largest, half of any dot product's terms lie within 2^-14 of the
 // largest possible, and the loss is about one fp32 rounding of their sum.
 #include "kernels/cuda/common/launch.cuh"
-#include "kernels/cuda/common/matrices.cuh"
+#include "kernels/cuda/common/types.cuh"
 #include "kernels/cuda/ptx/dependent_launch.cuh"
 #include "kernels/cuda/split/hazards.hpp"
 #include "kernels/cuda/split/planes.hpp"
@@ -33,7 +33,7 @@ struct Arrangement {
 };
 
 template <bool kKMajor>
-__device__ void read_group(float (&values)[kGroup], const float* row, const Operand& given,
+__device__ void read_group(float (&values)[kGroup], const float* row, const MatrixDesc& given,
                            Index first) {
   if (kKMajor && given.depth % 4 == 0 && first + kGroup <= given.depth) {
     const auto* packs = reinterpret_cast<const Pack<float, 4>*>(row + first);
@@ -50,7 +50,7 @@ __device__ void read_group(float (&values)[kGroup], const float* row, const Oper
 
 template <bool kKMajor>
 __global__ void __launch_bounds__(Arrangement<kKMajor>::kThreads, kKMajor ? 8 : 2)
-    split_kernel(const float* source, Operand given, __half* planes, Index plane_pitch,
+    split_kernel(const float* source, MatrixDesc given, __half* planes, Index plane_pitch,
                  float* scales, unsigned* hazards) {
   using Block = Arrangement<kKMajor>;
   constexpr int kStride = Block::kThreadsPerRow * kGroup;
@@ -117,14 +117,9 @@ __global__ void __launch_bounds__(Arrangement<kKMajor>::kThreads, kKMajor ? 8 : 
     atomicOr(hazards, found);
 }
 
-Operand planes_of(const Operand& given) {
-  const Index halves = 2 * round_up<Index>(given.depth, kLineValues);
-  return {given.side, halves, given.batch, true, 2, 2 * halves};
-}
-
 }  // namespace
 
-SplitPlanes::SplitPlanes(const Operand& given, Device& device)
+SplitPlanes::SplitPlanes(const MatrixDesc& given, Device& device)
     : given_(given),
       planes_(planes_of(given)),
       data_(device.allocate(planes_.matrix_bytes() * given.batch)),

@@ -1,17 +1,21 @@
 #pragma once
 
 #include "device/device.hpp"
-#include "kernels/cuda/common/operand.hpp"
 
 namespace gemmflops::gpu {
 
 /// An fp32 operand as pairs of fp16, K-major. Each 128 bytes of a line hold the high parts of 32
 /// values, then their low parts.
+inline MatrixDesc planes_of(const MatrixDesc& given) {
+  const Index halves = 2 * round_up<Index>(given.depth, 32);
+  return {Scalar::kF16, given.side, halves, given.batch, true, halves};
+}
+
 class SplitPlanes {
  public:
-  SplitPlanes(const Operand& given, Device& device);
+  SplitPlanes(const MatrixDesc& given, Device& device);
 
-  [[nodiscard]] const Operand& operand() const { return planes_; }
+  [[nodiscard]] const MatrixDesc& operand() const { return planes_; }
   [[nodiscard]] const void* data() const { return data_.get(); }
   /// For each row, the power of two that undoes its scaling.
   [[nodiscard]] const float* scales() const { return reinterpret_cast<float*>(scales_.get()); }
@@ -20,8 +24,8 @@ class SplitPlanes {
   void run(const void* given, unsigned* hazards, void* stream) const;
 
  private:
-  Operand given_;
-  Operand planes_;
+  MatrixDesc given_;
+  MatrixDesc planes_;
   Buffer data_;
   Buffer scales_;
 };

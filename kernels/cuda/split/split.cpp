@@ -3,15 +3,16 @@
 // one stage, and adds them outside the tensor core, whose own sums truncate. Whether the data
 // allows this is known only on the device, so `register` is queued too, and one of the two does
 // nothing.
+#include "kernels/cuda/split/split.hpp"
+
 #include <algorithm>
 
 #include "device/cuda/runtime.hpp"
-#include "kernels/cuda/common/split_k.hpp"
 #include "kernels/cuda/gpu_kernels.hpp"
+#include "kernels/cuda/split/hazards.hpp"
 #include "kernels/cuda/split/planes.hpp"
-#include "kernels/cuda/tiling/tilings.hpp"
+#include "kernels/cuda/tiling/rules.hpp"
 #include "kernels/cuda/wgmma/toolkit.hpp"
-#include "kernels/cuda/wgmma/wgmma.hpp"
 
 namespace gemmflops::gpu {
 namespace {
@@ -21,25 +22,31 @@ constexpr Index kLeastDepth = 64;
 
 }  // namespace
 
+std::vector<Tiling> split_tilings(const Problem& problem, const DeviceInfo& gpu) {
+  return tilings_on_wgmma({problem, planes_of(problem.a()), planes_of(problem.b())},
+                          Arithmetic::kFp16x3, gpu);
+}
+
 Launcher split_launcher(const Problem& problem, const Tiling& tiling, Device& device) {
-  const SplitPlanes a(Operand::a_of(problem), device);
-  const SplitPlanes b(Operand::b_of(problem), device);
-  const SplitK split_k(problem, tiling.splits, device);
+  const SplitPlanes a(problem.a(), device);
+  const SplitPlanes b(problem.b(), device);
   const Buffer hazards_buffer = device.allocate(sizeof(unsigned));
   const auto* hazards = reinterpret_cast<const unsigned*>(hazards_buffer.get());
-  const Launch multiply = wgmma_launch({problem,
-                                        tiling,
-                                        a.operand(),
-                                        b.operand(),
-                                        split_k.partial_sums(),
-                                        TailScratch(problem, tiling, device),
-                                        {a.scales(), b.scales(), hazards},
-                                        device.info().processors});
-  // It comes last, and without a split of its own, so that it overwrites whatever came before.
+  const Launch multiply = fp16x3_launch({{problem, a.operand(), b.operand()},
+                                         tiling,
+                                         {problem, tiling.splits, device},
+                                         {problem, tiling, device},
+                                         device.info().processors,
+                                         {a.scales(), b.scales()},
+                                         {hazards, kHarmlessHazards}});
+  // It comes last, and without split-K, so that it overwrites whatever came before.
   const std::vector<Tiling> plain = register_tilings(problem, device.info());
-  const auto whole = [](const Tiling& other) { return other.splits == 1 && other.tail.tiles == 0; };
-  const Launch fall_back =
-      register_launcher(problem, *std::ranges::find_if(plain, whole), device, hazards).launch;
+  const auto whole = [](const Tiling& other) {
+    return other.splits == 1 && other.stream_k.tiles == 0;
+  };
+  const Launch fall_back = register_launcher(problem, *std::ranges::find_if(plain, whole), device,
+                                             {hazards, ~kHarmlessHazards})
+                               .launch;
 
   const auto launch = [=](const Operands& operands, void* stream) {
     auto* found = reinterpret_cast<unsigned*>(hazards_buffer.get());
@@ -47,7 +54,6 @@ Launcher split_launcher(const Problem& problem, const Tiling& tiling, Device& de
     a.run(operands.a, found, stream);
     b.run(operands.b, found, stream);
     multiply({a.data(), b.data(), operands.c0, operands.c}, stream);
-    split_k.reduce(operands, stream);
     fall_back(operands, stream);
   };
   return {tiling.name(), launch, Emulation{"fp16x3", Dtype::kFp16, 3}, wgmma_toolkit_caveat()};
@@ -55,7 +61,7 @@ Launcher split_launcher(const Problem& problem, const Tiling& tiling, Device& de
 
 std::vector<Launcher> prepare_split(const Problem& problem, Device& device) {
   if (problem.k >= kLeastDepth) {
-    return {split_launcher(problem, wgmma_tilings(problem, device.info()).at(0), device)};
+    return {split_launcher(problem, split_tilings(problem, device.info()).at(0), device)};
   }
   std::vector<Launcher> launchers = prepare_register(problem, device);
   launchers.at(0).variant.insert(0, "k is too short to split: register ");

@@ -1,8 +1,8 @@
-// A warpgroup that multiplies 64 rows of each tile, straight from the ring's stages.
+// A consumer warpgroup: it multiplies 64 rows of each tile, straight from the pipeline's stages.
 #pragma once
 
 #include "kernels/cuda/ptx/wgmma.cuh"
-#include "kernels/cuda/wgmma/ring.cuh"
+#include "kernels/cuda/wgmma/pipeline.cuh"
 #include "kernels/cuda/wgmma/walk.cuh"
 #include "kernels/cuda/wgmma/writer.cuh"
 
@@ -11,30 +11,31 @@ namespace gemmflops::gpu {
 template <class Config>
 class Consumer {
  public:
-  using Parameters = WgmmaParameters<typename Config::Matrices>;
+  using Parameters = WgmmaParameters<Config>;
   using Sum = typename Config::Sum;
 
   /// `warp` counts the consumers' warps only.
   __device__ Consumer(const Parameters& parameters, typename Config::Shared& shared, int warp)
       : parameters_(parameters),
-        ring_(shared),
+        pipeline_(shared),
         writer_(parameters, shared.staging[warp][0]),
         warp_(warp),
-        first_a_(ptx::wgmma_place(ring_.a()) + warp / 4 * kWarpgroupRows * kLineBytes / 16),
-        first_b_(ptx::wgmma_place(ring_.b())),
-        first_empty_(empty_barrier_to_tell()) {}
+        first_a_(ptx::descriptor_address(pipeline_.a()) +
+                 warp / 4 * kWarpgroupRows * kLineBytes / 16),
+        first_b_(ptx::descriptor_address(pipeline_.b())),
+        first_empty_(first_remote_empty_barrier()) {}
 
   __device__ void run(TileWalk<Config> walk) {
     // Group 0 gets the first turn, and takes up the last signal so that no barrier is left open.
-    if (Config::kAlternates && group() == 1) pass_turn();
+    if (Config::kPingPong && group() == 1) pass_turn();
     for (; !walk.done(); walk.advance()) {
       multiply_in_layout(walk.piece().steps);
       writer_.accept(
           sums_,
           {walk.left(), walk.top() + warp_ * kWarpRows, static_cast<int>(walk.piece().matrix)},
-          walk.piece().split, walk.tail_tile() * 4 * Config::kConsumers + warp_);
+          walk.piece().split, walk.stream_k_tile() * 4 * Config::kConsumers + warp_);
     }
-    if (Config::kAlternates && group() == 0) wait_for_turn();
+    if (Config::kPingPong && group() == 0) wait_for_turn();
     writer_.finish();
   }
 
@@ -58,35 +59,35 @@ class Consumer {
   __device__ void multiply(int steps) {
     constexpr int kLineOfB = kMnMajorB ? 2 * mn_block(Config::kColumns) : kLineBytes;
     // Over fewer steps a warpgroup could signal twice before the next one has waited once.
-    const bool takes_turns = Config::kLead > 0 && steps > Config::kStages;
-    const int yield_at = takes_turns && group() > 0 ? steps - Config::kLead : steps;
+    const bool takes_turns = Config::kStaggerSteps > 0 && steps > Config::kStages;
+    const int yield_at = takes_turns && group() > 0 ? steps - Config::kStaggerSteps : steps;
     std::uint32_t previous = 0;
     __builtin_assume(steps > 0);
-    ptx::pin_registers(sums_);
+    ptx::pin_registers(sums_.values);
 #pragma unroll 1
     for (int step = 0; step < steps; ++step) {
       const std::uint32_t a = place_of(first_a_);
       const std::uint32_t b = place_of(first_b_);
-      if (Config::kLead > 0 && step == yield_at) wait_for_turn();
-      ring_.wait_until_full();
+      if (Config::kStaggerSteps > 0 && step == yield_at) wait_for_turn();
+      pipeline_.wait_until_full();
       ptx::wgmma_fence();
 #pragma unroll
       for (int i = 0; i < 4; ++i) {
         // 16 values of k further is 32 bytes along a line, or 16 lines down.
         ptx::wgmma<Config::kInput, kMnMajorA, kMnMajorB>(
-            sums_, ptx::wgmma_descriptor(a + i * (kMnMajorA ? 128 : 2)),
+            sums_.values, ptx::wgmma_descriptor(a + i * (kMnMajorA ? 128 : 2)),
             ptx::wgmma_descriptor<kLineOfB>(b + i * (kMnMajorB ? kLineOfB : 2)), step > 0 || i > 0);
       }
       ptx::wgmma_commit();
       ptx::wgmma_wait<1>();
       release(previous);
-      previous = barrier_to_tell();
-      ring_.advance();
+      previous = remote_empty_barrier();
+      pipeline_.advance();
       pace_writer(step, steps);
     }
     if (takes_turns && group() + 1 < Config::kConsumers) pass_turn();
     ptx::wgmma_wait<0>();
-    ptx::pin_registers(sums_);
+    ptx::pin_registers(sums_.values);
     release(previous);
   }
 
@@ -94,15 +95,15 @@ class Consumer {
   /// the barriers and addresses are dealt with while its own instructions are in flight.
   __device__ void multiply_promoted(int steps) {
     constexpr int kPartSums = Config::kSums / Config::kParts;
-    Sum part_sums[kPartSums] = {};
+    Sum part_sums[2][kPartSums / 2] = {};
     const auto add_finished = [&](int part) {
       ptx::wgmma_wait<0>();
       ptx::pin_registers(part_sums);
 #pragma unroll
-      for (int i = 0; i < kPartSums; ++i) sums_[part * kPartSums + i] += part_sums[i];
+      for (int i = 0; i < kPartSums; ++i)
+        sums_.values[i % 2][(part * kPartSums + i) / 2] += part_sums[i % 2][i / 2];
     };
-#pragma unroll
-    for (Sum& sum : sums_) sum = 0;
+    sums_ = {};
     std::uint32_t previous = 0;
     __builtin_assume(steps > 0);
     ptx::pin_registers(part_sums);
@@ -110,44 +111,31 @@ class Consumer {
     for (int step = 0; step < steps; ++step) {
       const std::uint32_t a = place_of(first_a_);
       const std::uint32_t b = place_of(first_b_);
-      ring_.wait_until_full();
+      pipeline_.wait_until_full();
 #pragma unroll
       for (int part = 0; part < Config::kParts; ++part) {
         add_finished((part + 1) % Config::kParts);
-        ptx::pin_registers(sums_);
-        if constexpr (Config::kAlternates) wait_for_turn();
+        ptx::pin_registers(sums_.values);
+        if constexpr (Config::kPingPong) wait_for_turn();
         ptx::wgmma_fence();
-        multiply_stage(part_sums, a, b + part * 2 * kPartSums * kLineBytes / 16);
+#pragma unroll
+        for (int i = 0; i < Config::kProducts; ++i) {
+          const int2 quarter = Config::quarters(i);
+          ptx::wgmma<Config::kInput, false, false>(
+              part_sums, ptx::wgmma_descriptor(a + 2 * quarter.x),
+              ptx::wgmma_descriptor(b + part * 2 * kPartSums * kLineBytes / 16 + 2 * quarter.y),
+              i > 0);
+        }
         ptx::wgmma_commit();
-        if constexpr (Config::kAlternates) pass_turn();
+        if constexpr (Config::kPingPong) pass_turn();
         if (part == 0) release(previous);
       }
-      previous = barrier_to_tell();
-      ring_.advance();
+      previous = remote_empty_barrier();
+      pipeline_.advance();
       pace_writer(step, steps);
     }
     add_finished(Config::kParts - 1);
     release(previous);
-  }
-
-  template <int kCount>
-  __device__ static void multiply_stage(Sum (&sums)[kCount], std::uint32_t a, std::uint32_t b) {
-    const auto product = [&](int quarter_of_a, int quarter_of_b, bool add) {
-      ptx::wgmma<Config::kInput, false, false>(sums, ptx::wgmma_descriptor(a + 2 * quarter_of_a),
-                                               ptx::wgmma_descriptor(b + 2 * quarter_of_b), add);
-    };
-    if constexpr (Config::kSumming == Summing::kThreeProducts) {
-      // The small products go first, so that the tensor core's truncation spares them.
-      product(2, 0, false);
-      product(3, 1, true);
-      product(0, 2, true);
-      product(1, 3, true);
-      product(0, 0, true);
-      product(1, 1, true);
-    } else {
-#pragma unroll
-      for (int i = 0; i < 4; ++i) product(i, i, i > 0);
-    }
   }
 
   [[nodiscard]] __device__ int group() const { return warp_ / 4; }
@@ -159,18 +147,18 @@ class Consumer {
   }
 
   [[nodiscard]] __device__ std::uint32_t place_of(std::uint32_t first) const {
-    return first + ring_.stage() * (Config::kStageBytes / 16);
+    return first + pipeline_.stage() * (Config::kStageBytes / 16);
   }
 
-  /// One thread of the warpgroup tells each block of the cluster. The others get 0.
-  [[nodiscard]] __device__ std::uint32_t empty_barrier_to_tell() const {
+  /// One thread of the warpgroup arrives at each block's `empty` barrier. The others get 0.
+  [[nodiscard]] __device__ std::uint32_t first_remote_empty_barrier() const {
     const unsigned rank = warp_ % 4;
     const bool tells = threadIdx.x % 32 == 0 && rank < parameters_.cluster_blocks();
-    return tells ? ptx::address_in_block(ring_.empty(), rank) : 0;
+    return tells ? ptx::address_in_block(pipeline_.empty(), rank) : 0;
   }
 
-  [[nodiscard]] __device__ std::uint32_t barrier_to_tell() const {
-    return first_empty_ == 0 ? 0 : ring_.own_barrier(first_empty_);
+  [[nodiscard]] __device__ std::uint32_t remote_empty_barrier() const {
+    return first_empty_ == 0 ? 0 : pipeline_.stage_barrier(first_empty_);
   }
 
   __device__ static void release(std::uint32_t barrier) {
@@ -184,14 +172,14 @@ class Consumer {
   }
 
   const Parameters& parameters_;
-  Ring<Config> ring_;
+  Pipeline<Config> pipeline_;
   TileWriter<Config> writer_;
   int warp_;
   // Of stage 0, worked out once: a small tile's step is short enough for the arithmetic to show.
   std::uint32_t first_a_;
   std::uint32_t first_b_;
   std::uint32_t first_empty_;
-  Sum sums_[Config::kSums] = {};
+  typename Config::Sums sums_{};
 };
 
 }  // namespace gemmflops::gpu

@@ -4,15 +4,16 @@
 #include <vector>
 
 #include "kernels/cuda/common/launch.cuh"
+#include "kernels/cuda/common/repack.hpp"
 #include "kernels/cuda/wgmma/kernel.cuh"
 #include "kernels/cuda/wgmma/tensor_map.hpp"
 
 namespace gemmflops::gpu {
 
-/// The boxes that a Feed asks for.
-inline CUtensorMap input_map(const void* first, const Operand& operand, int side, int sharers) {
+/// The boxes that a TmaLoader asks for.
+inline CUtensorMap input_map(const void* first, const MatrixDesc& operand, int side, int sharers) {
   if (!operand.k_major) return make_tensor_map(first, operand, 2 * mn_block(side), 64 / sharers);
-  return make_tensor_map(first, operand, kLineBytes, operand.rows_loaded(side, sharers) / sharers);
+  return make_tensor_map(first, operand, kLineBytes, rows_loaded(operand, side, sharers) / sharers);
 }
 
 /// What nothing reads again makes room in L2 for the rest.
@@ -27,10 +28,10 @@ struct GridLaunch {
 
 /// One launch, or two where not all the clusters of four fit: see WgmmaGrid.
 template <class Config>
-std::vector<GridLaunch> plan_launches(const WgmmaJob& job, const Schedule& schedule) {
+std::vector<GridLaunch> plan_launches(const WgmmaJob& job, const TileScheduler& scheduler) {
   const auto across = static_cast<unsigned>(job.tiling.cluster_across);
   const auto cluster = static_cast<unsigned>(job.tiling.cluster_blocks());
-  const unsigned workers = std::min(flat_grid(schedule.pieces()), job.sms / cluster);
+  const unsigned workers = std::min(flat_grid(scheduler.pieces()), job.sms / cluster);
   const auto shape_of = [](unsigned blocks, unsigned cluster_blocks) {
     return LaunchShape{blocks, Config::kThreads, sizeof(typename Config::Shared), true,
                        cluster_blocks};
@@ -46,30 +47,24 @@ std::vector<GridLaunch> plan_launches(const WgmmaJob& job, const Schedule& sched
 
 template <class Config>
 Launch launch_for_config(const WgmmaJob& job) {
-  using Matrices = typename Config::Matrices;
-  const Problem& problem = job.problem;
   const Tiling& tiling = job.tiling;
-  const Schedule schedule(problem, tiling);
-  const std::vector<GridLaunch> launches = plan_launches<Config>(job, schedule);
-  const bool partial = job.partial_sums != nullptr;
-  const Index size = partial ? Index{sizeof(typename Config::Sum)} : problem.output_size();
-  const Operand c{problem.m, problem.n, problem.batch * tiling.splits,
-                  true,      size,      problem.n * size};
-  const int stage_lines = job.a.rows_loaded(Config::kRows, tiling.cluster_across) +
-                          job.b.rows_loaded(Config::kColumns, tiling.cluster_down);
+  const TileScheduler scheduler(job.problem, tiling);
+  const std::vector<GridLaunch> launches = plan_launches<Config>(job, scheduler);
+  const int stage_lines = rows_loaded(job.a, Config::kRows, tiling.cluster_across) +
+                          rows_loaded(job.b, Config::kColumns, tiling.cluster_down);
 
   return [=](const Operands& operands, void* stream) {
-    const bool stores_by_tma = !c.needs_repacking();
-    void* target = partial ? job.partial_sums : operands.c;
+    const Output output = job.split_k.output(operands);
+    const bool stores_by_tma = !needs_repacking(output.desc);
     for (const auto& [grid, shape] : launches) {
-      const WgmmaParameters<Matrices> parameters{
+      const WgmmaParameters<Config> parameters{
           input_map(operands.a, job.a, Config::kRows, static_cast<int>(grid.sharers_of_a)),
           input_map(operands.b, job.b, Config::kColumns, job.tiling.cluster_down),
-          stores_by_tma ? make_tensor_map(target, c, Config::kChunkBytes, kWarpRows)
+          stores_by_tma ? make_tensor_map(output.c, output.desc, Config::kChunkBytes, kWarpRows)
                         : CUtensorMap{},
           job.problem,
-          Matrices::of(job.problem, operands),
-          schedule,
+          EpilogueOf<Config>(output),
+          scheduler,
           grid,
           static_cast<unsigned>(stage_lines * kLineBytes),
           static_cast<unsigned>(job.tiling.cluster_down),
@@ -77,31 +72,37 @@ Launch launch_for_config(const WgmmaJob& job) {
           job.a.k_major,
           job.b.k_major,
           stores_by_tma,
-          static_cast<typename Config::Sum*>(job.partial_sums),
-          job.tail.meeting(),
+          job.stream_k.fixup(),
           eviction(job.problem.n > Config::kColumns * job.tiling.cluster_across),
           eviction(job.problem.m > Config::kRows * job.tiling.cluster_down),
-          eviction(partial),
-          job.scales};
+          eviction(job.tiling.splits > 1),
+          job.scales,
+          job.condition};
       launch(wgmma_kernel<Config>, shape, stream, parameters);
     }
+    job.split_k.reduce(operands, stream);
   };
 }
 
 /// Compiles the kernel for each of the dtype's tiles, and picks the job's.
-template <class Math, Dtype kDtype, std::size_t kIndex = 0>
+template <class Math, std::size_t kIndex = 0>
 Launch launch_for_math(const WgmmaJob& job) {
   if constexpr (kIndex == kWgmmaTiles.size()) {
     throw std::logic_error("wgmma has no tile " + job.tiling.name());
   } else {
     constexpr WgmmaTile kTile = kWgmmaTiles[kIndex];
-    if constexpr (kTile.serves(kDtype)) {
+    if constexpr (kTile.serves(Math::kDtype)) {
       if (job.tiling.rows == kTile.rows && job.tiling.columns == kTile.columns) {
         return launch_for_config<WgmmaConfig<Math, kTile.rows, kTile.columns>>(job);
       }
     }
-    return launch_for_math<Math, kDtype, kIndex + 1>(job);
+    return launch_for_math<Math, kIndex + 1>(job);
   }
+}
+
+template <Dtype kDtype>
+Launch wgmma_launch(const WgmmaJob& job) {
+  return launch_for_math<Math<kDtype>>(job);
 }
 
 }  // namespace gemmflops::gpu

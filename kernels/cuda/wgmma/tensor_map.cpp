@@ -29,19 +29,19 @@ CUtensorMapDataType type_of_size(Index bytes) {
 
 }  // namespace
 
-CUtensorMap make_tensor_map(const void* first, const Operand& matrices, int box_bytes,
+CUtensorMap make_tensor_map(const void* first, const MatrixDesc& matrices, int box_bytes,
                             int box_lines) {
   static const Encode kEncode = find_encoder();
   const auto wide = [](Index value) { return static_cast<cuuint64_t>(value); };
   const std::array extents{wide(matrices.line_length()), wide(matrices.lines()),
                            wide(matrices.batch)};
-  const std::array strides{wide(matrices.pitch_bytes), wide(matrices.matrix_bytes())};
-  const std::array<cuuint32_t, 3> box{static_cast<cuuint32_t>(box_bytes / matrices.element_bytes),
+  const std::array strides{wide(matrices.pitch_bytes()), wide(matrices.matrix_bytes())};
+  const std::array<cuuint32_t, 3> box{static_cast<cuuint32_t>(box_bytes / matrices.element_bytes()),
                                       static_cast<cuuint32_t>(box_lines), 1};
   const std::array<cuuint32_t, 3> every_element{1, 1, 1};
   CUtensorMap map{};
   const CUresult result = kEncode(
-      &map, type_of_size(matrices.element_bytes), 3, const_cast<void*>(first), extents.data(),
+      &map, type_of_size(matrices.element_bytes()), 3, const_cast<void*>(first), extents.data(),
       strides.data(), box.data(), every_element.data(), CU_TENSOR_MAP_INTERLEAVE_NONE,
       box_bytes == 128 ? CU_TENSOR_MAP_SWIZZLE_128B : CU_TENSOR_MAP_SWIZZLE_64B,
       CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);

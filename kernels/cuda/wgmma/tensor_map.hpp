@@ -2,13 +2,13 @@
 
 #include <cuda.h>
 
-#include "kernels/cuda/common/operand.hpp"
+#include "core/problem.hpp"
 
 namespace gemmflops::gpu {
 
-/// Describes a batch of matrices to the copy engine, which then moves swizzled boxes of
+/// Describes a batch of matrices to TMA, which then moves swizzled boxes of
 /// `box_lines` lines of `box_bytes` (64 or 128).
-CUtensorMap make_tensor_map(const void* first, const Operand& matrices, int box_bytes,
+CUtensorMap make_tensor_map(const void* first, const MatrixDesc& matrices, int box_bytes,
                             int box_lines);
 
 }  // namespace gemmflops::gpu

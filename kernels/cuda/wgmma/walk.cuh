@@ -15,8 +15,8 @@ struct ClusterPlace {
   unsigned across;
 };
 
-/// A tile that two blocks of a cluster need is loaded half by each, for both.
-struct Sharing {
+/// A tile that two blocks of a cluster need is loaded half by each, and multicast to both.
+struct Multicast {
   int half;
   /// A bit for each of the two ranks, or 0 for a tile that is not shared.
   std::uint16_t ranks;
@@ -26,16 +26,16 @@ struct Sharing {
 template <class Config>
 class TileWalk {
  public:
-  using Parameters = WgmmaParameters<typename Config::Matrices>;
+  using Parameters = WgmmaParameters<Config>;
 
   __device__ explicit TileWalk(const Parameters& parameters)
       : parameters_(parameters),
         number_((parameters.grid.first_block + blockIdx.x) >> cluster_bits()),
         piece_(current()) {}
 
-  [[nodiscard]] __device__ bool done() const { return number_ >= parameters_.schedule.pieces(); }
+  [[nodiscard]] __device__ bool done() const { return number_ >= parameters_.scheduler.pieces(); }
   __device__ void advance() {
-    number_ = parameters_.schedule.after(number_, parameters_.grid.workers);
+    number_ = parameters_.scheduler.after(number_, parameters_.grid.workers);
     if (!done()) piece_ = current();
   }
 
@@ -48,18 +48,18 @@ class TileWalk {
            Config::kColumns;
   }
 
-  /// Among the tiles of the tail's blocks, and negative before the tail.
-  [[nodiscard]] __device__ int tail_tile() const {
+  /// Among the tiles of stream-K's blocks, and negative before them.
+  [[nodiscard]] __device__ int stream_k_tile() const {
     const int blocks = 1 << cluster_bits();
-    return piece_.tail_tile * blocks + (static_cast<int>(blockIdx.x) & (blocks - 1));
+    return piece_.stream_k_tile * blocks + (static_cast<int>(blockIdx.x) & (blocks - 1));
   }
 
-  [[nodiscard]] __device__ Sharing sharing_of_a() const {
+  [[nodiscard]] __device__ Multicast multicast_of_a() const {
     const unsigned pair =
         parameters_.grid.sharers_of_a == 1 ? 0 : 1 + (1 << parameters_.cluster_down);
     return {static_cast<int>(rank().across), static_cast<std::uint16_t>(pair << rank().down)};
   }
-  [[nodiscard]] __device__ Sharing sharing_of_b() const {
+  [[nodiscard]] __device__ Multicast multicast_of_b() const {
     const unsigned pair = parameters_.cluster_down == 1 ? 0 : 0b11;
     return {static_cast<int>(rank().down), static_cast<std::uint16_t>(pair << 2 * rank().across)};
   }
@@ -76,7 +76,7 @@ class TileWalk {
   [[nodiscard]] __device__ ClusterPlace rank() const {
     return {parameters_.cluster_down, parameters_.grid.sharers_of_a};
   }
-  [[nodiscard]] __device__ Piece current() const { return parameters_.schedule.at(number_); }
+  [[nodiscard]] __device__ Piece current() const { return parameters_.scheduler.at(number_); }
 
   const Parameters& parameters_;
   unsigned number_;

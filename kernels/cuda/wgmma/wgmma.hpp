@@ -1,37 +1,32 @@
 // The host's side of the wgmma kernel, for the two kernels that are built on it.
 #pragma once
 
-#include <functional>
-
-#include "kernels/cuda/common/operand.hpp"
-#include "kernels/cuda/common/tail_scratch.hpp"
-#include "kernels/cuda/tiling/schedule.hpp"
+#include "kernels/cuda/common/condition.hpp"
+#include "kernels/cuda/common/split_k.hpp"
+#include "kernels/cuda/common/stream_k.hpp"
+#include "kernels/cuda/wgmma/tiles.hpp"
 #include "kernels/kernel.hpp"
 
 namespace gemmflops::gpu {
 
-/// What `split` hands over besides its planes. All of it is device memory.
-struct SplitScales {
+/// A factor for each row of A and column of B, in device memory, for a Math that uses them.
+struct WgmmaScales {
   const float* rows = nullptr;
   const float* columns = nullptr;
-  /// The kernel does nothing if must_fall_back holds for this.
-  const unsigned* hazards = nullptr;
 };
 
-struct WgmmaJob {
-  /// fp32 stands for the three products of `split`.
-  Problem problem;
+struct WgmmaJob : WgmmaProduct {
   Tiling tiling;
-  /// As they lie at the launch, which is after any repacking.
-  Operand a;
-  Operand b;
-  void* partial_sums = nullptr;
-  TailScratch tail;
-  SplitScales scales;
+  SplitK split_k;
+  FixupScratch stream_k;
   int sms = 0;
+  WgmmaScales scales = {};
+  Condition condition = {};
 };
 
-/// Launches the kernel alone: repacking and reducing are the caller's.
+/// Launches the kernel and split-K's reduction: repacking is the caller's. Each dtype is compiled
+/// in a unit of its own.
+template <Dtype kDtype>
 Launch wgmma_launch(const WgmmaJob& job);
 
 }  // namespace gemmflops::gpu

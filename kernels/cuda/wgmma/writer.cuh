@@ -1,10 +1,11 @@
-// One warp's 16 rows of a finished tile, on their way to C. The tensor cores would idle while all
-// SMs write at once, so only what two small buffers take goes out at the tile's end. The rest
-// waits in registers, and goes out chunk by chunk while the next tile is multiplied.
+// The TMA epilogue: one warp's 16 rows of a finished tile, on their way to C. The tensor cores
+// would idle while all SMs write at once, so only what two small buffers take goes out at the
+// tile's end. The rest waits in registers, and goes out chunk by chunk while the next tile is
+// multiplied.
 #pragma once
 
 #include "device/scalars.hpp"
-#include "kernels/cuda/common/tail.cuh"
+#include "kernels/cuda/common/stream_k.cuh"
 #include "kernels/cuda/ptx/shared.cuh"
 #include "kernels/cuda/ptx/tma.cuh"
 #include "kernels/cuda/wgmma/config.cuh"
@@ -16,24 +17,26 @@ class TileWriter {
  public:
   using Sum = typename Config::Sum;
   using Output = typename Config::Output;
-  using Parameters = WgmmaParameters<typename Config::Matrices>;
-  using Sums = Sum[Config::kSums];
+  using Parameters = WgmmaParameters<Config>;
+  using Sums = typename Config::Sums;
 
   __device__ TileWriter(const Parameters& parameters, unsigned char* staging)
       : parameters_(parameters), staging_(staging) {}
 
-  /// `corner` is that of the warp's rows. `tail_place` is for join_tail, and negative before the
-  /// tail.
-  __device__ void accept(Sums& sums, ptx::BoxCorner corner, unsigned split, int tail_place) {
+  /// `corner` is that of the warp's rows. `fixup_slot` is for fix_up, and negative before
+  /// stream-K's tiles.
+  __device__ void accept(Sums& sums, ptx::BoxCorner corner, unsigned split, int fixup_slot) {
     flush();
     corner_ = corner;
     if (corner.line >= problem().m) return;
-    if constexpr (Config::kSplitsTail) {
-      if (tail_place >= 0 && !join_tail(sums, parameters_.meeting, tail_place, split)) return;
+    if constexpr (Config::kHasStreamK) {
+      if (fixup_slot >= 0 && !fix_up(sums.values, parameters_.fixup, fixup_slot, split)) return;
     }
-    if constexpr (Config::kSumming == Summing::kThreeProducts) undo_row_scaling(sums);
-    if (parameters_.partial_sums != nullptr) return write_partial_sums(sums, split);
-    apply_alpha_and_beta(sums);
+    const Place place(epilogue().desc, corner.matrix, corner.line + lane() / 4,
+                      corner.along + lane() % 4 * 2);
+    Config::finish(sums, place, parameters_.scales, epilogue().desc);
+    if (epilogue().desc.batch > problem().batch) return write_partial_sums(sums, split);
+    epilogue().apply(sums, place);
 
     constexpr int kSentNow = Config::kChunks - Config::kHeldChunks;
 #pragma unroll
@@ -41,7 +44,7 @@ class TileWriter {
       if (chunk < kSentNow) {
         Chunk words;
         pack<Output>(words, sums, chunk);
-        send(words, parameters_.matrices.c);
+        send<Output>(words);
       } else {
         pack<Output>(held_[chunk - kSentNow], sums, chunk);
       }
@@ -51,7 +54,7 @@ class TileWriter {
 
   __device__ void send_one() {
     if (Config::kHeldChunks == 0 || waiting_ == 0) return;
-    send(held_[0], parameters_.matrices.c);
+    send<Output>(held_[0]);
     --waiting_;
     // The queue moves up, as a run-time index would put it in local memory.
 #pragma unroll
@@ -75,36 +78,7 @@ class TileWriter {
 
   __device__ static int lane() { return static_cast<int>(threadIdx.x % 32); }
   [[nodiscard]] __device__ const Problem& problem() const { return parameters_.problem; }
-
-  // Sum i of a thread lies in row lane / 4 + 8·(i / 2 % 2), and column 2·(lane % 4) + offset_of(i).
-  __device__ static constexpr int offset_of(int i) { return i / 4 * 8 + i % 2; }
-  [[nodiscard]] __device__ Index own_row(int half) const {
-    return Index{corner_.line} + lane() / 4 + 8 * half;
-  }
-  [[nodiscard]] __device__ Index own_column() const {
-    return Index{corner_.along} + lane() % 4 * 2;
-  }
-
-  __device__ void undo_row_scaling(Sums& sums) const {
-    const float* rows = parameters_.scales.rows + corner_.matrix * problem().m;
-    const float* columns = parameters_.scales.columns + corner_.matrix * problem().n;
-    const float row_scales[2] = {rows[min(own_row(0), problem().m - 1)],
-                                 rows[min(own_row(1), problem().m - 1)]};
-    // The warp reads the columns' scales together and passes them round, which saves registers.
-    float column_scales[Config::kColumns / 32];
-#pragma unroll
-    for (int i = 0; i < Config::kColumns / 32; ++i) {
-      column_scales[i] = columns[min(Index{corner_.along} + 32 * i + lane(), problem().n - 1)];
-    }
-#pragma unroll
-    for (int i = 0; i < Config::kSums; ++i) {
-      if (i / 2 % 2 == 1) continue;
-      const float scale =
-          __shfl_sync(~0U, column_scales[offset_of(i) / 32], offset_of(i) % 32 + lane() % 4 * 2);
-      sums[i] *= row_scales[0] * scale;
-      sums[i + 2] *= row_scales[1] * scale;
-    }
-  }
+  [[nodiscard]] __device__ const auto& epilogue() const { return parameters_.epilogue; }
 
   __device__ void write_partial_sums(const Sums& sums, unsigned split) {
     corner_.matrix += static_cast<int>(split * problem().batch);
@@ -112,29 +86,7 @@ class TileWriter {
     for (int chunk = 0; chunk < Config::kSums / Config::kChunkWords; ++chunk) {
       Chunk words;
       pack<Sum>(words, sums, chunk);
-      send(words, parameters_.partial_sums);
-    }
-  }
-
-  __device__ void apply_alpha_and_beta(Sums& sums) const {
-    const auto& matrices = parameters_.matrices;
-    if (matrices.alpha != 1) {
-#pragma unroll
-      for (Sum& sum : sums) sum *= matrices.alpha;
-    }
-    if (matrices.c0 == nullptr) return;
-#pragma unroll
-    for (int half = 0; half < 2; ++half) {
-      const Output* row =
-          matrices.c0 + problem().c_index(corner_.matrix, own_row(half), own_column());
-      const int left =
-          own_row(half) < problem().m ? static_cast<int>(problem().n - own_column()) : 0;
-#pragma unroll
-      for (int i = 0; i < Config::kSums; ++i) {
-        if (i / 2 % 2 == half && offset_of(i) < left) {
-          sums[i] += matrices.beta * static_cast<Sum>(row[offset_of(i)]);
-        }
-      }
+      send<Sum>(words);
     }
   }
 
@@ -143,25 +95,25 @@ class TileWriter {
 #pragma unroll
     for (int i = 0; i < Config::kChunkWords; ++i) {
       const int word = chunk * Config::kChunkWords + i;
+      const Sum* pair = &sums.values[word % 2][sizeof(Element) == 2 ? word / 2 * 2 : 0];
       if constexpr (sizeof(Element) == 4) {
-        words[i] = copy_bits<std::uint32_t>(sums[word]);
+        words[i] = copy_bits<std::uint32_t>(sums.values[word / 2 % 2][word / 4 * 2 + word % 2]);
       } else if constexpr (std::is_same_v<Element, __half>) {
-        words[i] = copy_bits<std::uint32_t>(__floats2half2_rn(sums[2 * word], sums[2 * word + 1]));
+        words[i] = copy_bits<std::uint32_t>(__floats2half2_rn(pair[0], pair[1]));
       } else {
-        words[i] =
-            copy_bits<std::uint32_t>(__floats2bfloat162_rn(sums[2 * word], sums[2 * word + 1]));
+        words[i] = copy_bits<std::uint32_t>(__floats2bfloat162_rn(pair[0], pair[1]));
       }
     }
   }
 
-  /// The copy engine's swizzle, for lines of 128 or of 64 bytes.
+  /// TMA's swizzle, for lines of 128 or of 64 bytes.
   __device__ static int swizzled(int row, int byte) {
     const int offset = row * Config::kChunkBytes + byte;
     return offset ^ (offset / 128 % (Config::kChunkBytes / 16) * 16);
   }
 
   template <class Element>
-  __device__ void send(const Chunk& words, Element* matrices) {
+  __device__ void send(const Chunk& words) {
     if (corner_.along >= problem().n) return;
     buffer_ ^= kBufferBytes;
     unsigned char* buffer = staging_ + buffer_;
@@ -187,12 +139,12 @@ class TileWriter {
       }
     } else {
       __syncwarp();
-      store_elementwise(buffer, matrices);
+      store_elementwise(buffer, static_cast<Element*>(epilogue().c));
     }
     corner_.along += kChunkColumns<Element>;
   }
 
-  /// For rows of C that are not a multiple of 16 bytes, which the copy engine refuses.
+  /// For rows of C that are not a multiple of 16 bytes, which TMA refuses.
   template <class Element>
   __device__ void store_elementwise(const unsigned char* buffer, Element* matrices) const {
     constexpr int kColumns = kChunkColumns<Element>;

@@ -57,8 +57,8 @@ class CpuBatch : public Batch {
     std::set<const void*> evicted;
     for (const Operands& operands : operands_) {
       if (!evicted.insert(operands.a).second) continue;
-      evict(operands.a, problem_.a_bytes());
-      evict(operands.b, problem_.b_bytes());
+      evict(operands.a, problem_.a().bytes());
+      evict(operands.b, problem_.b().bytes());
       evict(operands.c0, problem_.c0_bytes());
     }
   }

@@ -131,10 +131,10 @@ class CudaDevice final : public Device {
       }
     };
     const auto copy_all = [&] {
-      copy(operands.a, problem.a_bytes(), cudaMemcpyHostToDevice);
-      copy(operands.b, problem.b_bytes(), cudaMemcpyHostToDevice);
+      copy(operands.a, problem.a().bytes(), cudaMemcpyHostToDevice);
+      copy(operands.b, problem.b().bytes(), cudaMemcpyHostToDevice);
       copy(operands.c0, problem.c0_bytes(), cudaMemcpyHostToDevice);
-      copy(operands.c, problem.c_bytes(), cudaMemcpyDeviceToHost);
+      copy(operands.c, problem.c().bytes(), cudaMemcpyDeviceToHost);
     };
     std::vector<double> times(5);
     for (double& seconds : times) seconds = timer_.time_direct(copy_all, 1).seconds;

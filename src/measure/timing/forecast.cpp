@@ -34,8 +34,7 @@ Problem halve(Problem problem) {
 /// Times one launch, unless the kernel declines. A part of the problem needs no more memory than
 /// the whole, so it runs on the same matrices.
 std::optional<double> probe(Runner& runner, const Problem& part) {
-  if (runner.kernel.refusal && runner.kernel.refusal(part, runner.device().info()))
-    return std::nullopt;
+  if (runner.kernel.support.refusal(part, runner.device().info())) return std::nullopt;
   try {
     const auto batch = runner.device().batch(part, runner.prepare(part).at(0).launch,
                                              runner.workload.operands(1), Replay::kDirect);

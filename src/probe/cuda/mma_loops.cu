@@ -23,7 +23,8 @@ __global__ void __launch_bounds__(32 * kWarps) mma_loop_kernel(int rounds, Word 
 #pragma unroll 1
   for (int round = 0; round < rounds; ++round) {
 #pragma unroll
-    for (int i = 0; i < kPerRound; ++i) gpu::ptx::mma<kInput>(sums[i % kChains], a, b);
+    for (int i = 0; i < kPerRound; ++i)
+      gpu::ptx::mma<kInput>(sums[i % kChains], sums[i % kChains] + 2, a, b);
   }
 #pragma unroll
   for (int i = 0; i < 4 * kChains; ++i) {

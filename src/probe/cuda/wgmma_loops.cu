@@ -24,8 +24,8 @@ __global__ void __launch_bounds__(kThreads, 1) wgmma_loop_kernel(int rounds, Sum
   __syncthreads();
 
   const std::uint64_t descriptor =
-      ptx::wgmma_descriptor(ptx::wgmma_place(ptx::shared_address(tile)));
-  Sum sums[kColumns / 2] = {};
+      ptx::wgmma_descriptor(ptx::descriptor_address(ptx::shared_address(tile)));
+  Sum sums[2][kColumns / 4] = {};
   __builtin_assume(rounds > 0);
   ptx::pin_registers(sums);
 #pragma unroll 1
@@ -41,8 +41,8 @@ __global__ void __launch_bounds__(kThreads, 1) wgmma_loop_kernel(int rounds, Sum
   ptx::wgmma_wait<0>();
   ptx::pin_registers(sums);
 #pragma unroll
-  for (const Sum sum : sums) {
-    if (sum < 0) *sink = sum;
+  for (int i = 0; i < kColumns / 2; ++i) {
+    if (sums[i % 2][i / 2] < 0) *sink = sums[i % 2][i / 2];
   }
 }
 

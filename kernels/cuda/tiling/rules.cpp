@@ -1,14 +1,15 @@
 // Each rule lists its kernel's tilings and estimates their times, in SM cycles. Only the order of
-// the estimates matters. The costs of fp32's and of mma's fp64 tiles were fitted to random
-// shapes.
-#include "kernels/cuda/tiling/tilings.hpp"
+// the estimates matters.
+#include "kernels/cuda/tiling/rules.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <functional>
 #include <utility>
 
-#include "kernels/cuda/common/operand.hpp"
+#include "kernels/cuda/common/repack.hpp"
+#include "kernels/cuda/mma/tiles.hpp"
+#include "kernels/cuda/register/tiles.hpp"
 #include "kernels/cuda/tiling/wgmma_cost.hpp"
 #include "kernels/cuda/wgmma/tiles.hpp"
 
@@ -16,18 +17,14 @@ namespace gemmflops::gpu {
 namespace {
 
 constexpr int kLeastStepsPerSplit = 2;
-/// What a share of a tail costs more where a block must be started for it.
-constexpr double kPerShareOfOwnBlock = 4000;
-
-/// Of a kernel that is bound by its arithmetic, and has a block for each piece.
-struct BlockCost {
-  double step_cycles = 0;
-  double fixed_cycles = 0;
-  int per_sm = 1;
-  /// An SM with fewer blocks than it can hold has too few warps to hide their waits. For each that
-  /// its last round lacks, it loses this share of a block's time.
-  double lost_per_vacancy = 0;
-};
+// Fitted, in cycles. A stream-K share costs its SM a start (more where that takes a block of its
+// own) and the writing of its accumulators. The tile's last piece then waits for them and adds
+// them.
+constexpr double kCyclesPerShare = 2000;
+constexpr double kShareBytesPerCycle = 24;
+constexpr double kFixupCycles = 700;
+constexpr double kFixupCyclesPerByte = 0.025;
+constexpr double kOwnBlockCyclesPerShare = 4000;
 
 class Ranking {
  public:
@@ -51,15 +48,15 @@ class Ranking {
     }
   }
 
-  /// Adds the tiling with each way of sharing out its last wave. It has one block on an SM.
-  void add_tails(Tiling tiling, double step_cycles, double fixed_cycles,
-                 const std::function<double(const Tiling&)>& cycles) {
+  /// Adds the tiling with each way of multicast out its last wave. It has one block on an SM.
+  void add_stream_k(Tiling tiling, double step_cycles, double fixed_cycles,
+                    const std::function<double(const Tiling&)>& cycles) {
     constexpr int kMostShares = 4;
     const int cluster = tiling.cluster_blocks();
     const int workers = sms_ / cluster;
     const auto tiles = static_cast<int>(tiling.blocks(problem_) / cluster % workers);
     const double bytes = real(problem_.sum_size() * tiling.rows * tiling.columns);
-    const double per_share = fixed_cycles + 2000 + bytes / 24;
+    const double per_share = fixed_cycles + kCyclesPerShare + bytes / kShareBytesPerCycle;
     for (int shares = 1; tiles > 0 && shares <= kMostShares; ++shares) {
       // The idle SMs work through their shares in the time that the tile's own SM needs for the
       // rest.
@@ -67,8 +64,9 @@ class Ranking {
       const double steps =
           (real(tiling.steps(problem_)) - turns * per_share / step_cycles) / (shares + turns);
       if (steps < kLeastStepsPerSplit) return;
-      tiling.tail = {tiles, shares, static_cast<int>(steps)};
-      entries_.emplace_back(cycles(tiling) + 700 + 0.025 * bytes * (1 + shares), tiling);
+      tiling.stream_k = {tiles, shares, static_cast<int>(steps)};
+      entries_.emplace_back(
+          cycles(tiling) + kFixupCycles + kFixupCyclesPerByte * bytes * (1 + shares), tiling);
     }
   }
 
@@ -82,7 +80,7 @@ class Ranking {
              blocks * block.fixed_cycles;
     };
     add(tile, block.per_sm, cycles);
-    if (block.per_sm == 1) add_tails(tile, block.step_cycles, kPerShareOfOwnBlock, cycles);
+    if (block.per_sm == 1) add_stream_k(tile, block.step_cycles, kOwnBlockCyclesPerShare, cycles);
   }
 
   std::vector<Tiling> fastest_first() {
@@ -96,6 +94,7 @@ class Ranking {
   using Entry = std::pair<double, Tiling>;
 
   [[nodiscard]] double reducing_cycles(const Tiling& tiling) const {
+    // Fitted: starting the second kernel, and its pace through the partial sums in L2.
     constexpr double kLaunchCycles = 2900;
     constexpr double kBytesPerSmCycle = 13.5;
     if (tiling.splits == 1) return 0;
@@ -108,14 +107,17 @@ class Ranking {
   std::vector<Entry> entries_;
 };
 
-/// Nearby SMs merge their requests for the operand that a cluster doesn't share (see cost.cpp). So
-/// the tiles that need the same part of it, or else of the longer one, are numbered in a run: along
-/// a row of C, or down a whole column. A run reads all of the other operand, which must stay in L2.
+/// Nearby SMs merge their requests for the operand that a cluster doesn't share (see
+/// wgmma_cost.cpp). So the tiles that need the same part of it, or else of the longer one, are
+/// numbered in a run: along a row of C, or down a whole column. A run reads all of the other
+/// operand, which must stay in L2.
 int wgmma_band_rows(const Problem& problem, const Tiling& tiling, const DeviceInfo& gpu) {
   const bool along_rows =
       tiling.cluster_blocks() > 1 ? tiling.cluster_down > 1 : tiling.rows > tiling.columns;
-  const double bytes = (along_rows ? problem.b_bytes() : problem.a_bytes()) / real(problem.batch);
-  if (bytes > 0.65 * real(gpu.cache_bytes) && tiling.blocks(problem) > gpu.processors) {
+  constexpr double kUsableShareOfL2 = 0.65;
+  const double bytes =
+      (along_rows ? problem.b().bytes() : problem.a().bytes()) / real(problem.batch);
+  if (bytes > kUsableShareOfL2 * real(gpu.cache_bytes) && tiling.blocks(problem) > gpu.processors) {
     return tiling.band_rows;
   }
   return along_rows ? tiling.rows * tiling.cluster_down : static_cast<int>(problem.m);
@@ -124,19 +126,27 @@ int wgmma_band_rows(const Problem& problem, const Tiling& tiling, const DeviceIn
 }  // namespace
 
 std::vector<Tiling> wgmma_tilings(const Problem& problem, const DeviceInfo& gpu) {
+  const Arithmetic arithmetic = wgmma_arithmetic(problem.dtype);
+  return tilings_on_wgmma({problem, repacked(problem.a()), repacked(problem.b())}, arithmetic, gpu);
+}
+
+std::vector<Tiling> tilings_on_wgmma(const WgmmaProduct& product, Arithmetic arithmetic,
+                                     const DeviceInfo& gpu) {
+  const Problem& problem = product.problem;
   Ranking ranking(problem, gpu);
-  const auto depth = static_cast<int>(128 / problem.input_size());
+  const auto depth = static_cast<int>(128 / problem.a().element_bytes());
   for (const WgmmaTile& tile : kWgmmaTiles) {
     if (!tile.serves(problem.dtype)) continue;
     const auto add = [&](int down, int across) {
       Tiling tiling{tile.rows, tile.columns, depth, 1, down, across};
+      tiling.arithmetic = arithmetic;
       tiling.band_rows = wgmma_band_rows(problem, tiling, gpu);
       const auto cycles = [&](const Tiling& form) {
-        return wgmma_cycles(problem, form, gpu.processors);
+        return wgmma_cycles(product, form, gpu.processors);
       };
       ranking.add(tiling, 1, cycles);
-      if (tile.splits_tail()) {
-        ranking.add_tails(tiling, wgmma_step_cycles(problem, tiling, gpu.processors), 0, cycles);
+      if (tile.has_stream_k()) {
+        ranking.add_stream_k(tiling, wgmma_step_cycles(product, tiling, gpu.processors), 0, cycles);
       }
     };
     add(1, 1);
@@ -154,26 +164,17 @@ std::vector<Tiling> wgmma_tilings(const Problem& problem, const DeviceInfo& gpu)
 
 std::vector<Tiling> mma_tilings(const Problem& problem, const DeviceInfo& gpu) {
   Ranking ranking(problem, gpu);
-  const auto depth = static_cast<int>(128 / problem.input_size());
-  if (problem.dtype == Dtype::kFp64) {
-    ranking.add({128, 128, depth}, {2020, 11400});
-    ranking.add({128, 64, depth}, {1045, 2900, 2, 0.17});
-    ranking.add({64, 64, depth}, {556, 1300, 3, 0.27});
-  } else {
-    ranking.add({128, 128, depth}, {1100, 2000, 2, 0.25});
+  const auto depth = static_cast<int>(128 / problem.a().element_bytes());
+  for (const MmaTile& tile : kMmaTiles) {
+    if (tile.dtype == problem.dtype) ranking.add({tile.rows, tile.columns, depth}, tile.cost);
   }
   return ranking.fastest_first();
 }
 
 std::vector<Tiling> register_tilings(const Problem& problem, const DeviceInfo& gpu) {
   Ranking ranking(problem, gpu);
-  if (problem.dtype == Dtype::kFp64) {
-    ranking.add({128, 64, 8}, {1460, 1000});
-  } else {
-    ranking.add({128, 256, 8}, {2420, 7600});
-    ranking.add({128, 64, 8}, {665, 1450, 3, 0.37});
-    ranking.add({64, 128, 8}, {665, 1500, 3, 0.37});
-    ranking.add({16, 128, 32}, {995, 1650, 4, 0.13});
+  for (const RegisterTile& tile : kRegisterTiles) {
+    if (tile.dtype == problem.dtype) ranking.add({tile.rows, tile.columns, tile.depth}, tile.cost);
   }
   return ranking.fastest_first();
 }
@@ -183,8 +184,7 @@ NativeKernel choose_native_kernel(const Problem& problem, const DeviceInfo& gpu)
   if (problem.dtype == Dtype::kFp32) return NativeKernel::kRegister;
 
   // On a product this small, the launch of a copy costs more than tensor cores save.
-  const bool repacks =
-      Operand::a_of(problem).needs_repacking() || Operand::b_of(problem).needs_repacking();
+  const bool repacks = needs_repacking(problem.a()) || needs_repacking(problem.b());
   if (repacks && problem.k <= 64 && problem.c_elements() <= Index{1024} * gpu.processors) {
     return NativeKernel::kTiled;
   }

@@ -1,24 +1,24 @@
 #pragma once
 
 #include "device/device.hpp"
-#include "kernels/cuda/tiling/schedule.hpp"
+#include "kernels/cuda/tiling/scheduler.hpp"
 
 namespace gemmflops::gpu {
 
-/// Where the pieces of the tail's tiles meet: see tail.cuh.
-struct TailMeeting {
+/// Where the pieces of stream-K's tiles meet: see stream_k.cuh.
+struct Fixup {
   void* sums = nullptr;
   /// One for each warp of each tile. They are zero between launches.
   unsigned* arrivals = nullptr;
   int shares = 0;
 };
 
-class TailScratch {
+class FixupScratch {
  public:
-  TailScratch(const Problem& problem, const Tiling& tiling, Device& device)
-      : shares_(tiling.tail.shares) {
+  FixupScratch(const Problem& problem, const Tiling& tiling, Device& device)
+      : shares_(tiling.stream_k.shares) {
     constexpr Index kMostWarps = 32;
-    const Index tiles = Index{tiling.tail.tiles} * tiling.cluster_blocks();
+    const Index tiles = Index{tiling.stream_k.tiles} * tiling.cluster_blocks();
     if (tiles == 0) return;
     sums_ =
         device.allocate(tiles * (1 + shares_) * tiling.rows * tiling.columns * problem.sum_size());
@@ -27,7 +27,7 @@ class TailScratch {
     device.set_bytes(arrivals_.get(), arrival_bytes, 0);
   }
 
-  [[nodiscard]] TailMeeting meeting() const {
+  [[nodiscard]] Fixup fixup() const {
     return {sums_.get(), reinterpret_cast<unsigned*>(arrivals_.get()), shares_};
   }
 

@@ -5,16 +5,19 @@
 #include <vector>
 
 #include "device/device_info.hpp"
-#include "kernels/cuda/tiling/schedule.hpp"
+#include "kernels/cuda/wgmma/tiles.hpp"
 
 namespace gemmflops::gpu {
 
 // Each gives the tilings that its kernel can run, the one expected to be fastest first.
 
-/// fp32 stands for the three products of `split`.
 std::vector<Tiling> wgmma_tilings(const Problem& problem, const DeviceInfo& gpu);
 std::vector<Tiling> mma_tilings(const Problem& problem, const DeviceInfo& gpu);
 std::vector<Tiling> register_tilings(const Problem& problem, const DeviceInfo& gpu);
+
+/// For a kernel that brings wgmma operands and an arithmetic of its own.
+std::vector<Tiling> tilings_on_wgmma(const WgmmaProduct& product, Arithmetic arithmetic,
+                                     const DeviceInfo& gpu);
 
 enum class NativeKernel : std::uint8_t { kTiled, kRegister, kMma, kWgmma };
 

@@ -1,7 +1,8 @@
-// How a product is cut into pieces of work, and which piece is which.
+// How a product is cut into pieces of work, and the tile scheduler that says which piece is which.
 #pragma once
 
 #include <algorithm>
+#include <stdexcept>
 #include <string>
 
 #include "core/problem.hpp"
@@ -9,15 +10,26 @@
 
 namespace gemmflops::gpu {
 
-/// The tiles of a last wave that doesn't fill the card. Each hands the end of its k to the SMs that
-/// would idle, in one or more shares.
-struct Tail {
+/// Stream-K, for the last wave alone. Where that wave doesn't fill the card (wave quantisation),
+/// each of its tiles hands the end of its k to the SMs that would idle, in one or more shares. Rows
+/// call it `tail-split`.
+struct StreamK {
   /// Counted in clusters' tiles, where there are clusters.
   int tiles = 0;
   int shares = 0;
   int steps_per_share = 0;
 
-  bool operator==(const Tail&) const = default;
+  bool operator==(const StreamK&) const = default;
+};
+
+/// How the products are made and summed.
+enum class Arithmetic : std::uint8_t {
+  /// By the unit's own instruction, in its accumulators.
+  kNative,
+  /// The tensor core starts from zero in each stage, and its result is added in fp32 registers.
+  kPromoted,
+  /// Promoted, with three fp16 products for each fp32 one: see split/split.cpp.
+  kFp16x3,
 };
 
 /// What a kernel's rule chooses for a problem.
@@ -26,14 +38,16 @@ struct Tiling {
   int columns = 0;
   /// The k of one step of the main loop.
   int depth = 0;
+  /// Split-K: the blocks that share each tile's k.
   int splits = 1;
-  /// Blocks of a cluster take neighbouring tiles, and load what they share only once.
+  /// Blocks of a cluster take neighbouring tiles, and multicast what they share.
   int cluster_down = 1;
   int cluster_across = 1;
-  /// The height of the bands in which tiles are numbered: see Schedule.
+  /// The height of the bands in which tiles are numbered: see TileScheduler.
   int band_rows = 2048;
   /// Only without splits.
-  Tail tail{};
+  StreamK stream_k{};
+  Arithmetic arithmetic = Arithmetic::kNative;
 
   bool operator==(const Tiling&) const = default;
 
@@ -54,7 +68,7 @@ struct Tiling {
   /// How many pieces the busiest SM works through.
   [[nodiscard]] double waves(const Problem& problem, int sms) const {
     return static_cast<double>(ceil_div<Index>(blocks(problem), sms - sms % cluster_blocks())) -
-           tail.shares * tail.steps_per_share / static_cast<double>(steps(problem));
+           stream_k.shares * stream_k.steps_per_share / static_cast<double>(steps(problem));
   }
 
   [[nodiscard]] std::string name() const {
@@ -63,10 +77,20 @@ struct Tiling {
     if (cluster_blocks() > 1) {
       text += " cluster " + std::to_string(cluster_down) + "x" + std::to_string(cluster_across);
     }
-    if (tail.tiles > 0) text += " tail-split " + std::to_string(1 + tail.shares);
+    if (stream_k.tiles > 0) text += " tail-split " + std::to_string(1 + stream_k.shares);
     return splits > 1 ? text + " split-k " + std::to_string(splits) : text;
   }
 };
+
+/// The row of a kernel's table that has the tiling's tile.
+template <class Tiles>
+std::size_t index_of_tile(const Tiles& tiles, Dtype dtype, const Tiling& tiling) {
+  const auto* found = std::ranges::find_if(tiles, [&](const auto& tile) {
+    return tile.dtype == dtype && tile.rows == tiling.rows && tile.columns == tiling.columns;
+  });
+  if (found == tiles.end()) throw std::logic_error("the kernel has no tile " + tiling.name());
+  return static_cast<std::size_t>(found - tiles.begin());
+}
 
 /// One block's work, or one cluster's: a tile of C, over some of the steps along k.
 struct Piece {
@@ -77,16 +101,16 @@ struct Piece {
   unsigned split;
   int first_step;
   int steps;
-  /// The tile's place in the tail, and -1 for a tile before it.
-  int tail_tile;
+  /// Among stream-K's tiles, and -1 for a tile before them.
+  int stream_k_tile;
 };
 
-/// Numbers the tiles in bands, column by column within a band. The blocks that run together then
-/// cover a patch of C as high as a band, and share their inputs through L2. The tail's shares come
+/// Rasterises the tiles in bands, column by column within a band. The blocks that run together then
+/// cover a patch of C as high as a band, and share their inputs through L2. Stream-K's shares come
 /// last.
-class Schedule {
+class TileScheduler {
  public:
-  Schedule(const Problem& problem, const Tiling& tiling)
+  TileScheduler(const Problem& problem, const Tiling& tiling)
       : down_(count(problem.m, tiling.rows * tiling.cluster_down)),
         across_(count(problem.n, tiling.columns * tiling.cluster_across)),
         batch_(problem.batch),
@@ -97,33 +121,33 @@ class Schedule {
         short_split_(count(problem.k, tiling.depth) / static_cast<unsigned>(tiling.splits)),
         long_splits_(count(problem.k, tiling.depth) % static_cast<unsigned>(tiling.splits)),
         first_share_(Index{down_} * across_ * problem.batch * tiling.splits),
-        tail_(tiling.tail) {}
+        stream_k_(tiling.stream_k) {}
 
   [[nodiscard]] GEMMFLOPS_HOST_DEVICE Index pieces() const {
-    return first_share_ + Index{tail_.tiles} * tail_.shares;
+    return first_share_ + Index{stream_k_.tiles} * stream_k_.shares;
   }
 
   /// `pieces()` must fit 31 bits.
   [[nodiscard]] GEMMFLOPS_HOST_DEVICE Piece at(unsigned number) const {
     const int past_tiles = static_cast<int>(number) - static_cast<int>(first_share_);
     int share = 0;
-    while (share < tail_.shares && past_tiles >= share * tail_.tiles) ++share;
-    Piece piece = whole_at(number - static_cast<unsigned>(share * tail_.tiles));
-    if (past_tiles < -tail_.tiles) return piece;
-    piece.tail_tile = past_tiles + (1 - share) * tail_.tiles;
-    piece.steps -= tail_.shares * tail_.steps_per_share;
+    while (share < stream_k_.shares && past_tiles >= share * stream_k_.tiles) ++share;
+    Piece piece = whole_at(number - static_cast<unsigned>(share * stream_k_.tiles));
+    if (past_tiles < -stream_k_.tiles) return piece;
+    piece.stream_k_tile = past_tiles + (1 - share) * stream_k_.tiles;
+    piece.steps -= stream_k_.shares * stream_k_.steps_per_share;
     if (share > 0) {
       piece.split = static_cast<unsigned>(share);
-      piece.first_step = piece.steps + (share - 1) * tail_.steps_per_share;
-      piece.steps = tail_.steps_per_share;
+      piece.first_step = piece.steps + (share - 1) * stream_k_.steps_per_share;
+      piece.steps = stream_k_.steps_per_share;
     }
     return piece;
   }
 
-  /// For `workers` that stay on their SMs, and start at the pieces 0, 1, and so on: the piece that
-  /// follows `number`. Those that have no tile in the tail take its shares in turn.
+  /// For the `workers` of a persistent kernel, which start at the pieces 0, 1, and so on: the piece
+  /// that follows `number`. Those that have none of stream-K's tiles take its shares in turn.
   [[nodiscard]] GEMMFLOPS_HOST_DEVICE unsigned after(unsigned number, unsigned workers) const {
-    const auto tiles = static_cast<unsigned>(tail_.tiles);
+    const auto tiles = static_cast<unsigned>(stream_k_.tiles);
     const auto first_share = static_cast<unsigned>(first_share_);
     if (number + tiles < first_share) return number + workers;
     return number < first_share ? static_cast<unsigned>(pieces()) : number + workers - tiles;
@@ -164,7 +188,7 @@ class Schedule {
   unsigned short_split_;
   unsigned long_splits_;
   Index first_share_;
-  Tail tail_;
+  StreamK stream_k_;
 };
 
 }  // namespace gemmflops::gpu

@@ -1,0 +1,52 @@
+// A dtype's CUDA types, and the way from a value known at run time to a template's argument.
+#pragma once
+
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+#include <cuda_fp8.h>
+
+#include <cstdint>
+#include <tuple>
+
+#include "core/problem.hpp"
+
+namespace gemmflops::gpu {
+
+/// In the order of Scalar.
+template <Scalar kScalar>
+using CudaType = std::tuple_element_t<static_cast<std::size_t>(kScalar),
+                                      std::tuple<double, float, float, __half, __nv_bfloat16,
+                                                 __nv_fp8_e4m3, std::int8_t, std::int32_t>>;
+
+template <Dtype kDtype>
+struct Types {
+  static constexpr Scalar kInput = describe(kDtype).input;
+  using Input = CudaType<kInput>;
+  using Sum = CudaType<describe(kDtype).sum>;
+  using Output = CudaType<describe(kDtype).output>;
+};
+
+/// Values that move in one load or store.
+template <class T, int kCount>
+struct alignas(sizeof(T) * kCount) Pack {
+  T lanes[kCount];
+};
+
+/// Calls `visit` with `index`, which is below kCount, as an integral_constant.
+template <std::size_t kCount, class Visit>
+auto with_constant(std::size_t index, const Visit& visit) {
+  if constexpr (kCount > 1) {
+    if (index + 1 < kCount) return with_constant<kCount - 1>(index, visit);
+  }
+  return visit(std::integral_constant<std::size_t, kCount - 1>{});
+}
+
+/// Calls `visit` with the dtype's Types.
+template <class Visit>
+auto with_types(Dtype dtype, const Visit& visit) {
+  return with_constant<kDtypes.size()>(static_cast<std::size_t>(dtype), [&](auto index) {
+    return visit(Types<static_cast<Dtype>(decltype(index)::value)>{});
+  });
+}
+
+}  // namespace gemmflops::gpu

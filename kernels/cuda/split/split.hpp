@@ -1,0 +1,15 @@
+#pragma once
+
+#include "kernels/cuda/wgmma/wgmma.hpp"
+
+namespace gemmflops::gpu {
+
+std::vector<Launcher> prepare_split(const Problem& problem, Device& device);
+
+std::vector<Tiling> split_tilings(const Problem& problem, const DeviceInfo& gpu);
+Launcher split_launcher(const Problem& problem, const Tiling& tiling, Device& device);
+
+/// The wgmma kernel, on the planes of planes.hpp.
+Launch fp16x3_launch(const WgmmaJob& job);
+
+}  // namespace gemmflops::gpu

@@ -1,0 +1,47 @@
+#include "kernels/support.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "core/case.hpp"
+
+namespace gemmflops {
+namespace {
+
+struct FeatureInfo {
+  Feature feature;
+  std::string_view name;
+  bool (*is_in)(const Problem&);
+};
+
+constexpr auto kFeatures = std::to_array<FeatureInfo>({
+    {Feature::kTransposes, "transposes", [](const Problem& p) { return p.layout != Layout{}; }},
+    {Feature::kBatch, "batch", [](const Problem& p) { return p.batch > 1; }},
+    {Feature::kAlphaBeta, "alpha or beta",
+     [](const Problem& p) { return p.alpha != 1 || p.beta != 0; }},
+});
+
+}  // namespace
+
+Refusal Support::refusal(const Problem& problem, const DeviceInfo& device) const {
+  if (device.compute_capability < oldest_capability ||
+      device.compute_capability > newest_capability) {
+    return fmt::format("this kernel needs compute capability {}{}",
+                       capability_in_words(oldest_capability),
+                       oldest_capability == newest_capability ? "" : " or later");
+  }
+  if (std::ranges::count(dtypes, problem.dtype) == 0) {
+    std::vector<std::string_view> names(dtypes.size());
+    std::ranges::transform(dtypes, names.begin(), [](Dtype dtype) { return name_of(dtype); });
+    return fmt::format("this kernel takes {}", fmt::join(names, ", "));
+  }
+  for (const FeatureInfo& info : kFeatures) {
+    if (info.is_in(problem) && std::ranges::count(features, info.feature) == 0)
+      return fmt::format("this kernel takes no {}", info.name);
+  }
+  return rules ? rules(problem, device) : std::nullopt;
+}
+
+}  // namespace gemmflops
