@@ -1,4 +1,3 @@
-#include "cmd/cli.hpp"
 
 #include <CLI/CLI.hpp>
 #include <csignal>

@@ -79,4 +79,7 @@ Format chosen_format(const Request::Value& format, bool json);
 /// Warns of what it can't use.
 FileReading read_and_warn(const std::string& file, Console& console);
 
+/// The whole program. Returns the exit code.
+int run_cli(int argc, char** argv, const Toolbox& toolbox);
+
 }  // namespace gemmflops

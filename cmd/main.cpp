@@ -1,3 +1,3 @@
-#include "cmd/cli.hpp"
+#include "cmd/commands.hpp"
 
 int main(int argc, char** argv) { return gemmflops::run_cli(argc, argv, gemmflops::Toolbox{}); }

@@ -17,21 +17,15 @@ std::vector<Launcher> prepare_wgmma(const Problem& problem, Device& device) {
 }
 
 std::vector<Launcher> prepare_tuned(const Problem& problem, Device& device) {
-  const auto named = [](const char* name, std::vector<Launcher> launchers) {
-    for (Launcher& launcher : launchers) launcher.variant.insert(0, std::string(name) + ' ');
-    return launchers;
-  };
-  switch (choose_native_kernel(problem, device.info())) {
-    case NativeKernel::kRegister:
-      return named("register", prepare_register(problem, device));
-    case NativeKernel::kMma:
-      return named("mma", prepare_mma(problem, device));
-    case NativeKernel::kWgmma:
-      return named("wgmma", prepare_wgmma(problem, device));
-    case NativeKernel::kTiled:
-      break;
-  }
-  return named("tiled", prepare_tiled(problem, device));
+  // In the order of NativeKernel.
+  constexpr std::array kKernels{
+      std::pair{"tiled ", &prepare_tiled}, std::pair{"register ", &prepare_register},
+      std::pair{"mma ", &prepare_mma}, std::pair{"wgmma ", &prepare_wgmma}};
+  const auto& [name, prepare] =
+      kKernels.at(static_cast<std::size_t>(choose_native_kernel(problem, device.info())));
+  std::vector<Launcher> launchers = prepare(problem, device);
+  launchers.at(0).variant.insert(0, name);
+  return launchers;
 }
 
 }  // namespace gemmflops::gpu

@@ -4,10 +4,11 @@
 
 #include <cstdint>
 #include <cstring>
-#include <limits>
+#include <tuple>
 #include <type_traits>
 
 #include "core/problem.hpp"
+#include "util/with_constant.hpp"
 
 namespace gemmflops {
 
@@ -61,50 +62,26 @@ using F16 = NarrowFloat<std::uint16_t, 5, 10, 0x7c00>;
 using Bf16 = NarrowFloat<std::uint16_t, 8, 7, 0x7f80>;
 using E4m3 = NarrowFloat<std::uint8_t, 4, 3, 0x7f>;
 
+/// In the order of Scalar.
+using StoredTypes = std::tuple<double, float, Tf32, F16, Bf16, E4m3, std::int8_t, std::int32_t>;
+
 /// Calls `visit` with a value of the type that stores `scalar`.
 template <class Visit>
-decltype(auto) visit_scalar(Scalar scalar, const Visit& visit) {
-  switch (scalar) {
-    case Scalar::kF64:
-      return visit(double{});
-    case Scalar::kF32:
-      return visit(float{});
-    case Scalar::kTf32:
-      return visit(Tf32{});
-    case Scalar::kF16:
-      return visit(F16{});
-    case Scalar::kBf16:
-      return visit(Bf16{});
-    case Scalar::kE4m3:
-      return visit(E4m3{});
-    case Scalar::kI8:
-      return visit(std::int8_t{});
-    case Scalar::kI32:
-      break;
-  }
-  return visit(std::int32_t{});
+auto visit_scalar(Scalar scalar, const Visit& visit) {
+  return with_constant<std::tuple_size_v<StoredTypes>>(
+      static_cast<std::size_t>(scalar), [&](auto index) {
+        return visit(std::tuple_element_t<decltype(index)::value, StoredTypes>{});
+      });
 }
 
 /// Calls `visit` with a value of the dtype's input type and one of its output type.
 template <class Visit>
-decltype(auto) visit_dtype(Dtype dtype, const Visit& visit) {
-  switch (dtype) {
-    case Dtype::kFp64:
-      return visit(double{}, double{});
-    case Dtype::kFp32:
-    case Dtype::kTf32:
-      return visit(float{}, float{});
-    case Dtype::kFp16:
-      return visit(F16{}, F16{});
-    case Dtype::kBf16:
-      return visit(Bf16{}, Bf16{});
-    case Dtype::kFp8:
-    case Dtype::kFp8Fast:
-      return visit(E4m3{}, Bf16{});
-    case Dtype::kInt8:
-      break;
-  }
-  return visit(std::int8_t{}, std::int32_t{});
+auto visit_dtype(Dtype dtype, const Visit& visit) {
+  return with_constant<kDtypes.size()>(static_cast<std::size_t>(dtype), [&](auto index) {
+    constexpr DtypeInfo kType = kDtypes[decltype(index)::value];
+    return visit(std::tuple_element_t<static_cast<std::size_t>(kType.input), StoredTypes>{},
+                 std::tuple_element_t<static_cast<std::size_t>(kType.output), StoredTypes>{});
+  });
 }
 
 /// C is filled with this byte before a checked launch. It makes a NaN of every float type, and of

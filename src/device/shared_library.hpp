@@ -11,17 +11,10 @@ class SharedLibrary {
  public:
   explicit SharedLibrary(const char* name) : handle_(dlopen(name, RTLD_NOW | RTLD_LOCAL)) {}
 
-  [[nodiscard]] bool loaded() const { return handle_ != nullptr; }
-
-  /// Null if it is missing.
-  [[nodiscard]] void* symbol(const char* name) const {
-    return loaded() ? dlsym(handle_.get(), name) : nullptr;
-  }
-
   /// Calls a C function that returns 0 for success. False also if it is missing.
   template <class... Arguments>
   bool succeeds(const char* function, Arguments... arguments) const {
-    void* address = symbol(function);
+    void* address = handle_ ? dlsym(handle_.get(), function) : nullptr;
     return address != nullptr &&
            reinterpret_cast<int (*)(Arguments...)>(address)(arguments...) == 0;
   }

@@ -1,7 +1,7 @@
 #include <fmt/ranges.h>
 
 #include "report/table.hpp"
-#include "run/estimate.hpp"
+#include "run/progress.hpp"
 #include "run/run.hpp"
 #include "util/csv.hpp"
 #include "util/errors.hpp"

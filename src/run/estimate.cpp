@@ -1,8 +1,7 @@
-#include "run/estimate.hpp"
-
 #include <algorithm>
 
 #include "kernels/registry.hpp"
+#include "run/progress.hpp"
 
 namespace gemmflops {
 namespace {

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "run/estimate.hpp"
 #include "util/text.hpp"
 
 namespace gemmflops {

@@ -8,6 +8,10 @@
 
 namespace gemmflops {
 
+/// Roughly how long a case takes with all its kernels, on an H100 or on a few CPU cores. It needs
+/// no device.
+double estimate_seconds(const Case& job, DeviceKind device);
+
 /// Weighs each case by its estimate, and corrects that by how long the finished ones took.
 class Progress {
  public:

@@ -4,7 +4,7 @@
 
 #include <cstdlib>
 
-#include "cmd/cli.hpp"
+#include "cmd/commands.hpp"
 #include "device/nvml.hpp"
 #include "tests/support/cases.hpp"
 #include "tests/support/scripted_gpu.hpp"

@@ -1,7 +1,7 @@
 // The method, driven by a scripted GPU.
 #include <set>
 
-#include "kernels/cuda/wgmma/toolkit.hpp"
+#include "kernels/cuda/wgmma/wgmma.hpp"
 #include "kernels/registry.hpp"
 #include "tests/support/cases.hpp"
 #include "tests/support/planted.hpp"

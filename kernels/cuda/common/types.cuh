@@ -9,6 +9,7 @@
 #include <tuple>
 
 #include "core/problem.hpp"
+#include "util/with_constant.hpp"
 
 namespace gemmflops::gpu {
 
@@ -31,15 +32,6 @@ template <class T, int kCount>
 struct alignas(sizeof(T) * kCount) Pack {
   T lanes[kCount];
 };
-
-/// Calls `visit` with `index`, which is below kCount, as an integral_constant.
-template <std::size_t kCount, class Visit>
-auto with_constant(std::size_t index, const Visit& visit) {
-  if constexpr (kCount > 1) {
-    if (index + 1 < kCount) return with_constant<kCount - 1>(index, visit);
-  }
-  return visit(std::integral_constant<std::size_t, kCount - 1>{});
-}
 
 /// Calls `visit` with the dtype's Types.
 template <class Visit>

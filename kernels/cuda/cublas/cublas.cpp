@@ -2,9 +2,6 @@
 // row-major C: its first operand is our B, and our layout nt is its TN.
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <variant>
-
 #include "device/cuda/cublas_library.hpp"
 #include "device/cuda/runtime.hpp"
 #include "kernels/cuda/gpu_kernels.hpp"
@@ -27,21 +24,9 @@ void check_cublas(cublasStatus_t status, const std::string& call) {
 
 #define CALL_CUBLAS(function, ...) check_cublas(CUBLAS(function)(__VA_ARGS__), #function)
 
-struct Destroy {
-  void operator()(cublasLtHandle_t handle) const { CUBLAS(cublasLtDestroy)(handle); }
-  void operator()(cublasLtMatmulDesc_t operation) const {
-    CUBLAS(cublasLtMatmulDescDestroy)(operation);
-  }
-  void operator()(cublasLtMatrixLayout_t layout) const {
-    CUBLAS(cublasLtMatrixLayoutDestroy)(layout);
-  }
-  void operator()(cublasLtMatmulPreference_t preference) const {
-    CUBLAS(cublasLtMatmulPreferenceDestroy)(preference);
-  }
-};
-
+/// With the library's function that destroys it.
 template <class Pointer>
-using Destroyed = std::unique_ptr<std::remove_pointer_t<Pointer>, Destroy>;
+using Destroyed = std::unique_ptr<std::remove_pointer_t<Pointer>, cublasStatus_t (*)(Pointer)>;
 
 using Handle = Destroyed<cublasLtHandle_t>;
 using Operation = Destroyed<cublasLtMatmulDesc_t>;
@@ -62,7 +47,7 @@ cudaDataType cuda_type(Scalar scalar) {
 Handle create_handle() {
   cublasLtHandle_t handle = nullptr;
   CALL_CUBLAS(cublasLtCreate, &handle);
-  return Handle(handle);
+  return {handle, CUBLAS(cublasLtDestroy)};
 }
 
 Operation create_operation(const Problem& problem) {
@@ -73,7 +58,7 @@ Operation create_operation(const Problem& problem) {
   if (problem.dtype == Dtype::kInt8) compute = CUBLAS_COMPUTE_32I, scale = CUDA_R_32I;
   cublasLtMatmulDesc_t created = nullptr;
   CALL_CUBLAS(cublasLtMatmulDescCreate, &created, compute, scale);
-  Operation operation(created);
+  Operation operation(created, CUBLAS(cublasLtMatmulDescDestroy));
   set(CUBLAS(cublasLtMatmulDescSetAttribute), operation, CUBLASLT_MATMUL_DESC_TRANSA,
       problem.layout.b_transposed ? CUBLAS_OP_T : CUBLAS_OP_N);
   set(CUBLAS(cublasLtMatmulDescSetAttribute), operation, CUBLASLT_MATMUL_DESC_TRANSB,
@@ -90,7 +75,7 @@ MatrixLayout create_layout(const MatrixDesc& matrix) {
   CALL_CUBLAS(cublasLtMatrixLayoutCreate, &created, cuda_type(matrix.scalar),
               static_cast<std::uint64_t>(matrix.line_length()),
               static_cast<std::uint64_t>(matrix.lines()), matrix.stride);
-  MatrixLayout layout(created);
+  MatrixLayout layout(created, CUBLAS(cublasLtMatrixLayoutDestroy));
   if (matrix.batch > 1) {
     set(CUBLAS(cublasLtMatrixLayoutSetAttribute), layout, CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT,
         static_cast<std::int32_t>(matrix.batch));
@@ -101,21 +86,14 @@ MatrixLayout create_layout(const MatrixDesc& matrix) {
 }
 
 /// alpha or beta, in the type that the operation scales with.
-class Factor {
- public:
-  Factor(Dtype dtype, double value) : value_(value) {
-    if (dtype == Dtype::kInt8) {
-      value_ = static_cast<std::int32_t>(value);
-    } else if (dtype != Dtype::kFp64) {
-      value_ = static_cast<float>(value);
-    }
+union Factor {
+  Factor(Dtype dtype, double value) : wide(value) {
+    if (describe(dtype).sum == Scalar::kI32) whole = static_cast<std::int32_t>(value);
+    if (describe(dtype).sum == Scalar::kF32) single = static_cast<float>(value);
   }
-  [[nodiscard]] const void* pointer() const {
-    return std::visit([](const auto& value) -> const void* { return &value; }, value_);
-  }
-
- private:
-  std::variant<double, float, std::int32_t> value_;
+  double wide;
+  float single;
+  std::int32_t whole;
 };
 
 class Matmul {
@@ -135,7 +113,7 @@ class Matmul {
   [[nodiscard]] std::vector<cublasLtMatmulAlgo_t> algorithms(int most) const {
     cublasLtMatmulPreference_t created = nullptr;
     CALL_CUBLAS(cublasLtMatmulPreferenceCreate, &created);
-    const Preference preference(created);
+    const Preference preference(created, CUBLAS(cublasLtMatmulPreferenceDestroy));
     set(CUBLAS(cublasLtMatmulPreferenceSetAttribute), preference,
         CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, kWorkspaceBytes);
     // Left alone, it may add split-K partial sums in the narrower output type.
@@ -159,10 +137,10 @@ class Matmul {
   }
 
   void launch(const cublasLtMatmulAlgo_t& algorithm, const Operands& operands, void* stream) const {
-    CALL_CUBLAS(cublasLtMatmul, handle_.get(), operation_.get(), alpha_.pointer(), operands.b,
-                b_.get(), operands.a, a_.get(), beta_.pointer(),
-                operands.c0 == nullptr ? operands.c : operands.c0, c_.get(), operands.c, c_.get(),
-                &algorithm, workspace_.get(), kWorkspaceBytes, static_cast<cudaStream_t>(stream));
+    CALL_CUBLAS(cublasLtMatmul, handle_.get(), operation_.get(), &alpha_, operands.b, b_.get(),
+                operands.a, a_.get(), &beta_, operands.c0 == nullptr ? operands.c : operands.c0,
+                c_.get(), operands.c, c_.get(), &algorithm, workspace_.get(), kWorkspaceBytes,
+                static_cast<cudaStream_t>(stream));
   }
 
  private:

@@ -4,7 +4,7 @@
 #include <array>
 
 #include "core/dtype.hpp"
-#include "kernels/cuda/tiling/block_cost.hpp"
+#include "kernels/cuda/tiling/scheduler.hpp"
 
 namespace gemmflops::gpu {
 

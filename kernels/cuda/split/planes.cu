@@ -6,7 +6,6 @@
 #include "kernels/cuda/common/launch.cuh"
 #include "kernels/cuda/common/types.cuh"
 #include "kernels/cuda/ptx/dependent_launch.cuh"
-#include "kernels/cuda/split/hazards.hpp"
 #include "kernels/cuda/split/planes.hpp"
 
 namespace gemmflops::gpu {

@@ -9,10 +9,9 @@
 
 #include "device/cuda/runtime.hpp"
 #include "kernels/cuda/gpu_kernels.hpp"
-#include "kernels/cuda/split/hazards.hpp"
 #include "kernels/cuda/split/planes.hpp"
 #include "kernels/cuda/tiling/rules.hpp"
-#include "kernels/cuda/wgmma/toolkit.hpp"
+#include "kernels/cuda/wgmma/wgmma.hpp"
 
 namespace gemmflops::gpu {
 namespace {

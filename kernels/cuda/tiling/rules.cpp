@@ -10,7 +10,6 @@
 #include "kernels/cuda/common/repack.hpp"
 #include "kernels/cuda/mma/tiles.hpp"
 #include "kernels/cuda/register/tiles.hpp"
-#include "kernels/cuda/tiling/wgmma_cost.hpp"
 #include "kernels/cuda/wgmma/tiles.hpp"
 
 namespace gemmflops::gpu {

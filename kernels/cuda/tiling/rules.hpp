@@ -24,4 +24,10 @@ enum class NativeKernel : std::uint8_t { kTiled, kRegister, kMma, kWgmma };
 /// What `tuned` runs.
 NativeKernel choose_native_kernel(const Problem& problem, const DeviceInfo& gpu);
 
+/// Estimates one step of the wgmma kernel's main loop.
+double wgmma_step_cycles(const WgmmaProduct& product, const Tiling& tiling, int sms);
+
+/// Estimates the wgmma kernel's time, without any repacking, reducing or fix-up.
+double wgmma_cycles(const WgmmaProduct& product, const Tiling& tiling, int sms);
+
 }  // namespace gemmflops::gpu

@@ -1,6 +1,6 @@
 // The constants are in SM cycles. They were fitted, so that the first choice loses the least, to
 // the times of about 15 tilings on each of 2,000 random shapes, on H100s and an H200.
-#include "kernels/cuda/tiling/wgmma_cost.hpp"
+#include "kernels/cuda/tiling/rules.hpp"
 
 #include <algorithm>
 #include <cmath>

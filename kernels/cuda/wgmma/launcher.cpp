@@ -2,7 +2,6 @@
 
 #include "kernels/cuda/common/repack.hpp"
 #include "kernels/cuda/gpu_kernels.hpp"
-#include "kernels/cuda/wgmma/toolkit.hpp"
 #include "kernels/cuda/wgmma/wgmma.hpp"
 
 namespace gemmflops::gpu {
