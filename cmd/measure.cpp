@@ -72,10 +72,9 @@ Devices devices_for(const std::vector<Kernel>& plugins, const DeviceChoice& gpu)
 Destinations destinations_for(const Request& request, const MeasureFlags& flags, const Rank& rank) {
   Destinations destinations{chosen_format(request.format, request.json.value_or(false)),
                             {},
-                            request.append.value_or(false),
-                            request.resume.value_or(false),
+                            {request.append.value_or(false), request.resume.value_or(false)},
                             {}};
-  if (destinations.append && flags.outputs.empty())
+  if (destinations.earlier.append && flags.outputs.empty())
     throw BadInput("--append needs a file; add -o FILE");
   Request::List inputs = request.shapes;
   inputs.push_back(flags.config.value_or(""));
@@ -86,7 +85,8 @@ Destinations destinations_for(const Request& request, const MeasureFlags& flags,
     const auto is_it = [&](const std::string& input) {
       return std::filesystem::equivalent(input, file, ignored);
     };
-    if (!destinations.append && !destinations.resume && std::ranges::any_of(inputs, is_it)) {
+    if (!destinations.earlier.append && !destinations.earlier.resume &&
+        std::ranges::any_of(inputs, is_it)) {
       throw BadInput(
           fmt::format("--output {}: the cases come from that file; write to another", file));
     }
@@ -125,8 +125,8 @@ int measure_command(const MeasureFlags& flags, const Toolbox& built_in, Console&
   if (shard.from_launcher && shard.count == 1)
     plan.notices.emplace_back("--shard auto finds no other ranks, so this one takes every case");
   std::vector<Row> resumed;
-  if (destinations.resume) {
-    const std::vector<Row> saved = rows_to_resume(destinations.files);
+  if (destinations.earlier.resume) {
+    const std::vector<Row> saved = rows_to_resume(destinations.files, destinations.earlier.append);
     for (Job& job : jobs) take_finished(job.cases, job.device.id(), saved, resumed);
     plan.notices.push_back(fmt::format("resuming, with {} of this host and device already saved",
                                        counted(resumed.size(), "row")));

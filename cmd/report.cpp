@@ -30,8 +30,8 @@ int report_command(const ReportFlags& flags, Console& console) {
 
   std::list<ResultFile> outputs;
   for (const std::string& name : flags.outputs) {
-    if (const Text& notice = outputs.emplace_back(name, Earlier::kReplace).notice())
-      console.warning(*notice);
+    for (const std::string& warning : outputs.emplace_back(name, Earlier{}).warnings())
+      console.warning(warning);
   }
   for (ResultFile& output : outputs) output.commit(rows, {}, true);
   if (outputs.empty() || flags.format || flags.json) {

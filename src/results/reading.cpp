@@ -61,11 +61,15 @@ void FileReading::note_foreign_field(std::string_view name) {
   if (foreign_fields.size() < kMostNamed) add_once(foreign_fields, fmt::format("'{:.40}'", name));
 }
 
-std::vector<Row> FileReading::whole() && {
+void FileReading::require_whole() const {
   if (cut_off) throw BadInput(*cut_off);
   if (!foreign_fields.empty()) {
     throw BadInput(foreign_fields[0] + " is not a field of this version's rows");
   }
+}
+
+std::vector<Row> FileReading::whole() && {
+  require_whole();
   return std::move(rows);
 }
 

@@ -18,7 +18,8 @@ struct FileReading {
 
   void note_foreign_field(std::string_view name);
 
-  /// The rows, if they are all that there was. Throws BadInput if not.
+  // These throw BadInput unless the rows are all that there was.
+  void require_whole() const;
   std::vector<Row> whole() &&;
 };
 

@@ -1,34 +1,39 @@
 #pragma once
 
-#include <cstdint>
 #include <filesystem>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "results/formats.hpp"
-#include "util/posix.hpp"
+#include "results/locked_file.hpp"
+#include "results/saved_rows.hpp"
 
 namespace gemmflops {
 
-/// What becomes of the rows that are in a file already.
-enum class Earlier : std::uint8_t { kReplace, kAppend, kResume };
+/// What becomes of the rows that are in a file already. With neither, they are replaced.
+struct Earlier {
+  bool append = false;
+  bool resume = false;
+};
 
-/// One `--output` file. Rows go to FILE.partial.jsonl as they finish, and FILE appears whole, by
-/// rename, at the end. Failures to write throw std::system_error.
+/// One `--output` file. Rows go to this run's own journal as they finish, and FILE appears whole,
+/// by rename, at the end. Runs that append may share FILE: each measures when it likes, and then
+/// takes its turn, by the lock on FILE.lock, to read FILE again and add to it. Failures to write
+/// throw std::system_error.
 class ResultFile {
  public:
   /// Finds out now whether the file can be written. Throws BadInput for an unknown extension, or
   /// for a file that can't be added to without loss.
   ResultFile(const std::string& name, Earlier earlier);
-  ResultFile(const ResultFile&) = delete;
-  ResultFile& operator=(const ResultFile&) = delete;
-  ~ResultFile();
 
-  /// Set if rows of a run that was killed were found, and moved aside.
-  [[nodiscard]] const Text& notice() const { return notice_; }
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
-  /// Rows that an earlier run finished, and that this file may lack.
+  /// Of what it found, such as the rows of a killed run.
+  [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
+
+  /// Rows that an earlier run finished, and that a file which is resumed may lack.
   void take_over(std::span<const Row> rows);
 
   void add(std::span<const Row> rows);
@@ -37,27 +42,24 @@ class ResultFile {
   void commit(std::span<const Row> rows, const Remarks& remarks, bool complete);
 
  private:
-  void read_earlier(const std::string& name);
-  void open_partial();
-  void drop_superseded(std::span<const Row> rows);
+  [[nodiscard]] bool replaces() const { return !earlier_.append && !earlier_.resume; }
+  [[nodiscard]] FileReading read_earlier() const;
+  void open_journal();
+  void set_aside(const std::filesystem::path& journal);
+  [[nodiscard]] std::string new_text(std::span<const Row> rows, const Remarks& remarks) const;
   void keep_previous();
   [[nodiscard]] std::filesystem::path sibling(const char* suffix) const;
 
+  std::string name_;
   std::filesystem::path path_;
   std::string cannot_write_;
   Earlier earlier_;
   Format format_;
-  std::vector<Row> earlier_rows_;
-  std::string earlier_text_;
-  FileDescriptor partial_;
-  off_t partial_bytes_ = 0;
-  Text notice_;
+  std::vector<Row> taken_over_;
+  std::unique_ptr<LockedFile> journal_;
+  std::unique_ptr<LockedFile> replacing_;
+  off_t journal_bytes_ = 0;
+  std::vector<std::string> warnings_;
 };
-
-/// What FILE and FILE.partial.jsonl hold together. It changes neither. Throws BadInput.
-std::vector<Row> saved_rows(const std::string& name);
-
-/// Adds those of `more` that `rows` doesn't have, field for field.
-void add_missing_rows(std::vector<Row>& rows, std::span<const Row> more);
 
 }  // namespace gemmflops

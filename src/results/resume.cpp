@@ -4,7 +4,8 @@
 #include <unordered_map>
 
 #include "core/environment.hpp"
-#include "results/result_file.hpp"
+#include "results/formats.hpp"
+#include "results/saved_rows.hpp"
 #include "util/errors.hpp"
 #include "util/text.hpp"
 
@@ -19,12 +20,12 @@ bool answers(const Row& row, const Method& method) {
 
 }  // namespace
 
-std::vector<Row> rows_to_resume(const std::vector<std::string>& files) {
+std::vector<Row> rows_to_resume(const std::vector<std::string>& files, bool shared) {
   if (std::ranges::none_of(files, holds_whole_rows, format_of_output)) {
     throw BadInput("--resume needs a file that holds whole rows; add -o FILE.json, .jsonl or .csv");
   }
   std::vector<Row> saved;
-  for (const std::string& name : files) add_missing_rows(saved, saved_rows(name));
+  for (const std::string& name : files) add_missing_rows(saved, saved_rows(name, !shared).rows);
   std::erase_if(saved, [host = host_name()](const Row& row) { return row.host != host; });
   return saved;
 }

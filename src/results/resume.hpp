@@ -9,8 +9,9 @@
 
 namespace gemmflops {
 
-/// What the output files already have of this host. Throws BadInput.
-std::vector<Row> rows_to_resume(const std::vector<std::string>& files);
+/// What the output files already have of this host. Where they are `shared`, the rows of running
+/// runs are theirs to save. Throws BadInput.
+std::vector<Row> rows_to_resume(const std::vector<std::string>& files, bool shared);
 
 /// Takes out of a device's cases what `saved` answers, and adds those rows to `finished`. A
 /// kernel's fault counts as done: running again must not erase the evidence.

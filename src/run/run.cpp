@@ -41,14 +41,11 @@ class Delivery {
         writer_(destinations.standard_output, remarks_),
         resumed_(resumed.size()) {
     for (const std::string& name : destinations.files) {
-      // A table's earlier rows can't be read back, so they are kept as text.
-      const bool as_text = destinations.append && !holds_whole_rows(format_of_output(name));
-      const Earlier earlier = destinations.resume && !as_text ? Earlier::kResume
-                              : destinations.append           ? Earlier::kAppend
-                                                              : Earlier::kReplace;
-      ResultFile& file = files_.emplace_back(name, earlier);
-      if (earlier == Earlier::kResume) file.take_over(resumed);
-      if (const Text& notice = file.notice()) console.warning(*notice);
+      if (std::ranges::count(files_, target_of(name), &ResultFile::path) > 0)
+        throw std::runtime_error("can't write " + name + ": it is named twice");
+      ResultFile& file = files_.emplace_back(name, destinations.earlier);
+      file.take_over(resumed);
+      for (const std::string& warning : file.warnings()) console.warning(warning);
     }
     show(resumed);
   }
@@ -91,7 +88,7 @@ class Delivery {
     try {
       write();
       return true;
-    } catch (const std::system_error& error) {
+    } catch (const std::runtime_error& error) {
       console_.error(error.what());
       failed_ = true;
       return false;

@@ -14,8 +14,7 @@ namespace gemmflops {
 struct Destinations {
   Format standard_output = Format::kText;
   std::vector<std::string> files;
-  bool append = false;
-  bool resume = false;
+  Earlier earlier;
   Remarks remarks;
 };
 

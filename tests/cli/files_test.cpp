@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "core/environment.hpp"
 #include "tests/support/cases.hpp"
@@ -55,6 +56,41 @@ TEST_F(Files, AppendKeepsOneArrayAndOneHeader) {
   EXPECT_EQ(shell_.rows_in("a.csv").size(), 1U);
 }
 
+TEST_F(Files, RunsThatAppendAtOnceAllSucceedWithEachRowOnce) {
+  const Finished run = shell_.run(R"(
+    for job in 1 2 3 4 5 6; do for turn in 1 2 3 4 5; do
+      gemmflops --device cpu --n 8 --kernel naive --once --label $job-$turn -q \
+        -o a.csv -o a.json -o a.txt --append $([ $job -gt 4 ] && echo --resume) >/dev/null || echo failed
+    done & done; wait; grep -c ^naive a.txt; LC_ALL=C ls)");
+  EXPECT_EQ(run.out, "30\na.csv\na.json\na.txt\n") << run.err;
+  for (const char* file : {"a.csv", "a.json"}) {
+    std::set<Text> labels;
+    for (const Row& row : shell_.rows_in(file)) EXPECT_TRUE(labels.insert(row.label).second);
+    EXPECT_EQ(labels.size(), 30U);
+  }
+}
+
+TEST_F(Files, AnAppendingRunHoldsUpNoOtherAndItsRowsOutliveAKill) {
+  const Finished run = shell_.run(R"(
+    sweep="gemmflops_rig $QUICK --kernel hangs-at-13 --max-time 5m -o a.csv --append"
+    await() { until grep -qs ok $1 || ! kill -0 $!; do sleep 0.05; done; }
+    $sweep --n 11,13 & first=$!; await a.csv.partial.jsonl
+    $sweep --n 12,13 & second=$!; await a.csv.2.partial.jsonl
+    $sweep --n 14 >/dev/null; echo $?
+    gemmflops $QUICK --n 8 -o a.csv; echo $?
+    kill -KILL $first $second; for journal in *.jsonl; do flock -w 30 $journal true; done
+    $sweep --n 11,12,14,15 --resume >/dev/null; ls)");
+  EXPECT_EQ(run.out, "0\n3\na.csv\n") << run.err;
+  EXPECT_TRUE(contains(run.err, "with 3 rows"));
+  EXPECT_EQ(shell_.rows_in("a.csv").size(), 4U);
+}
+
+TEST_F(Files, NothingIsAppendedToAFileThatIsBeingReplaced) {
+  const Finished run = stall_a_sweep(
+      "gemmflops $QUICK --n 8 -o out.csv --append; code=$?; kill $pid; wait; exit $code");
+  EXPECT_TRUE(run.exit_code == 3 && contains(run.err, "another run is writing it")) << run.err;
+}
+
 TEST_F(Files, AppendLeavesAForeignFileAlone) {
   shell_.write("mine.csv", "name,score\nx,1\n");
   const Finished run = measure_with("--n 8 -o mine.csv --append");
@@ -67,7 +103,9 @@ TEST_F(Files, AppendLeavesAForeignFileAlone) {
 TEST_F(Files, APathThatCannotBeWrittenFailsBeforeMeasuring) {
   shell_.write("file", "");
   shell_.write("folder.json/x", "");
-  for (const std::string path : {"file/a.json", "folder.json", "a.json -o ./a.json"}) {
+  std::filesystem::create_symlink("loop.json", shell_.folder() / "loop.json");
+  for (const std::string path : {"file/a.json", "folder.json", "a.json -o ./a.json",
+                                 "a.json -o ./a.json --append", "loop.json"}) {
     const Finished run = shell_.run("gemmflops_rig $QUICK --n 8 --kernel chatty -o " + path);
     EXPECT_EQ(run.exit_code, 3) << path;
     EXPECT_TRUE(contains(run.err, "can't write"));
@@ -81,6 +119,15 @@ TEST_F(Files, ALinkIsWrittenThrough) {
   EXPECT_EQ(shell_.run("ln -s store/a.json link.json").exit_code, 0);
   EXPECT_EQ(measure_with("--n 8 -o link.json").exit_code, 0);
   EXPECT_EQ(shell_.rows_in("store/a.json").size(), 1U);
+}
+
+TEST_F(Files, ALinkToNothingYetStaysALink) {
+  const Finished run = shell_.run(R"(
+    mkdir d; ln -s d/next.csv link.csv; ln -s ../later/new.csv d/next.csv; ln -s store later
+    for n in 8 9; do gemmflops $QUICK --kernel blas --n 8:$n -o link.csv --resume; done
+    test -L link.csv -a -L d/next.csv -a -L later)");
+  EXPECT_EQ(run.exit_code, 0) << run.err;
+  EXPECT_EQ(shell_.rows_in("store/new.csv").size(), 2U);
 }
 
 TEST_F(Files, RunsThatMeasureNothingKeepTheLastGoodRowsAside) {
