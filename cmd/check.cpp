@@ -27,9 +27,10 @@ Standards standards_from(const CheckFlags& flags) {
 }
 
 /// One node's bad file is a finding, and must not hide the others' rows.
-Text add_rows_of(const std::string& file, std::vector<Row>& rows) {
+Text add_rows_of(const std::string& file, std::vector<Row>& rows, Console& console) {
   try {
     FileReading reading = read_result_file(file);
+    if (reading.contradiction) console.warning(file + ": " + *reading.contradiction);
     std::ranges::move(reading.rows, std::back_inserter(rows));
     if (reading.cut_off) return "is cut off: " + *reading.cut_off;
     if (reading.rows.empty()) return "is empty";
@@ -81,7 +82,7 @@ int check_command(const CheckFlags& flags, Console& console) {
   std::vector<Row> rows;
   std::vector<Finding> bad_files;
   for (const std::string& file : flags.files) {
-    if (const Text fault = add_rows_of(file, rows))
+    if (const Text fault = add_rows_of(file, rows, console))
       bad_files.push_back({"file", file + ' ' + *fault});
   }
   const bool none_exists = std::ranges::none_of(flags.files, [](const std::string& file) {

@@ -26,6 +26,7 @@ FileReading read_and_warn(const std::string& file, Console& console) {
     console.warning(fmt::format("{}: left out, as no field of this version's rows: {}", file,
                                 fmt::join(reading.foreign_fields, ", ")));
   }
+  if (reading.contradiction) console.warning(file + ": " + *reading.contradiction);
   return reading;
 }
 

@@ -114,4 +114,13 @@ Row defaults_for(const Row& row) {
   return defaults;
 }
 
+Case asked_case(const Row& row) {
+  Case job;
+  for (const Axis& axis : axes()) {
+    const std::string text = axis.field->text(row);
+    if (!text.empty() || axis.role == Axis::kExtent) axis.parse(text, job);
+  }
+  return job;
+}
+
 }  // namespace gemmflops

@@ -50,4 +50,7 @@ const Axis* find_axis(std::string_view flag);
 /// What each axis would be in this row's case, had it not been given.
 Row defaults_for(const Row& row);
 
+/// The case that a row was asked, without its method. Throws BadInput for a value that we lack.
+Case asked_case(const Row& row);
+
 }  // namespace gemmflops

@@ -37,6 +37,29 @@ Columns read_header(Cells cells, FileReading& reading) {
   return columns;
 }
 
+// Where the comma starts the decimals, a spreadsheet leaves 0.25 as text, but takes 1.145e-06 for
+// 1145e-06 and saves 1,15E-03. The error and its limit both grow so, and contradict nothing.
+Text mixed_marks(const Columns& columns, const Cells& cells, const CsvReader& reader) {
+  Text comma;
+  Text point;
+  for (std::size_t i = 0; i < cells.size(); ++i) {
+    if (columns[i] == nullptr || !std::holds_alternative<Real Row::*>(columns[i]->member)) continue;
+    const std::size_t mark = cells[i].find_last_of(",.");
+    if (mark == std::string::npos) continue;
+    const auto words = [&] { return fmt::format("{} is {:.40}", columns[i]->name, cells[i]); };
+    if (cells[i][mark] == '.') {
+      if (!point && reader.plain_number(cells[i], false).find('.') != std::string::npos)
+        point = words();
+    } else if (!comma && columns[i]->name.starts_with("rel_error")) {
+      // 2e-06 has no point to misread.
+      const Real value = to_number<double>(reader.plain_number(cells[i], false));
+      if (value != rounded(value, 1)) comma = words();
+    }
+  }
+  if (!comma || !point) return std::nullopt;
+  return fmt::format("line {}: {}, with a decimal comma, but {}", reader.line(), *comma, *point);
+}
+
 Row read_row(const Columns& columns, Cells& cells, const CsvReader& reader) {
   while (cells.size() > columns.size() && trim(cells.back()).empty()) cells.pop_back();
   if (cells.size() != columns.size()) {
@@ -81,6 +104,8 @@ FileReading read_csv_rows(std::string_view text) {
         columns = read_header(cells, reading);
       } else {
         reading.rows.push_back(read_row(columns, cells, *reader));
+        reading.lines.push_back(reader->line());
+        if (!reading.misread) reading.misread = mixed_marks(columns, cells, *reader);
       }
     }
   } catch (const BadInput& error) {

@@ -6,6 +6,7 @@
 
 #include "results/reading.hpp"
 #include "util/errors.hpp"
+#include "util/input_file.hpp"
 #include "util/json.hpp"
 
 namespace gemmflops {
@@ -18,13 +19,22 @@ class TextBuffer : public std::streambuf {
     setg(first, first, first + text.size());
   }
   [[nodiscard]] std::ptrdiff_t offset() const { return gptr() - eback(); }
-  [[nodiscard]] std::ptrdiff_t line() const { return 1 + std::count(eback(), gptr(), '\n'); }
+  std::size_t line() {
+    line_ +=
+        static_cast<std::size_t>(std::count(eback() + std::min(counted_, offset()), gptr(), '\n'));
+    counted_ = std::max(counted_, offset());
+    return line_;
+  }
+
+ private:
+  std::ptrdiff_t counted_ = 0;
+  std::size_t line_ = 1;
 };
 
 /// Builds rows straight from the parser's events: a tree of a large file would take gigabytes.
 class RowBuilder final : public Json::json_sax_t {
  public:
-  explicit RowBuilder(FileReading& reading) : reading_(reading) {}
+  RowBuilder(FileReading& reading, TextBuffer& buffer) : reading_(reading), buffer_(buffer) {}
 
   bool null() override { return take(""); }
   bool boolean(bool value) override { return take(value ? "true" : "false"); }
@@ -44,6 +54,7 @@ class RowBuilder final : public Json::json_sax_t {
     if (--depth_ > 0) return true;
     complete_row(row_);
     reading_.rows.push_back(std::exchange(row_, {}));
+    reading_.lines.push_back(row_line_);
     field_ = nullptr;
     return true;
   }
@@ -72,6 +83,7 @@ class RowBuilder final : public Json::json_sax_t {
 
  private:
   bool open() {
+    if (depth_ == 0) row_line_ = buffer_.line();
     if (depth_++ > 0 && field_ != nullptr) {
       throw BadInput(fmt::format("{} holds a list or an object", field_->name));
     }
@@ -85,6 +97,8 @@ class RowBuilder final : public Json::json_sax_t {
   }
 
   FileReading& reading_;
+  TextBuffer& buffer_;
+  std::size_t row_line_ = 0;
   Row row_;
   const Field* field_ = nullptr;
   /// 0 between rows, and 1 among a row's fields.
@@ -97,7 +111,7 @@ FileReading read_json_rows(std::string_view text) {
   FileReading reading;
   TextBuffer buffer(text);
   std::istream stream(&buffer);
-  RowBuilder builder(reading);
+  RowBuilder builder(reading, buffer);
   Text cause;
   bool damaged = false;
   std::ptrdiff_t resumed_at = -1;
@@ -117,6 +131,7 @@ FileReading read_json_rows(std::string_view text) {
     throw BadInput(
         fmt::format("line {}: row {}: {}", buffer.line(), reading.rows.size() + 1, error.what()));
   }
+  if (damaged) require_utf8_line(text, static_cast<std::size_t>(buffer.offset()));
   if (damaged) throw BadInput(cause.value_or(""));
   reading.cut_off = cause;
   return reading;

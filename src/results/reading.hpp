@@ -11,10 +11,17 @@ namespace gemmflops {
 /// What a result file holds.
 struct FileReading {
   std::vector<Row> rows;
+  /// Where each of them begins.
+  std::vector<std::size_t> lines;
   /// Fields that a Row can't hold, so that writing the rows again would lose them.
   std::vector<std::string> foreign_fields;
   /// Where the text breaks off in the middle of a row or an array. The rows before that are whole.
   Text cut_off;
+  /// Of rows whose figures contradict each other: the first one's line, the figures and the way
+  /// out.
+  Text contradiction;
+  /// The first line whose decimal marks show that a spreadsheet misread it.
+  Text misread;
 
   void note_foreign_field(std::string_view name);
 
@@ -23,7 +30,8 @@ struct FileReading {
   std::vector<Row> whole() &&;
 };
 
-// These take JSON, JSON Lines and CSV, and throw BadInput with the place and the cause.
+// These take JSON, JSON Lines and CSV, and throw BadInput with the place and the cause. That goes
+// for a CSV whose figures a spreadsheet has made 1000 times too large, too.
 
 FileReading read_results(std::string_view text);
 FileReading read_result_file(const std::string& name);

@@ -54,7 +54,8 @@ ResultFile::ResultFile(const std::string& name, Earlier earlier)
   } catch (const fs::filesystem_error& error) {
     throw std::system_error(error.code(), cannot_write_);
   }
-  std::ignore = read_earlier();
+  if (const Text contradiction = read_earlier().contradiction)
+    warnings_.push_back(name + ": " + *contradiction);
   open_journal();
 }
 

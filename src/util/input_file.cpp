@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <utility>
@@ -19,9 +20,7 @@ InputFile::InputFile(const std::string& name)
     : file_(name == "-" ? stdin : std::fopen(name.c_str(), "rbe")) {
   if (!file_) throw BadInput(std::strerror(errno));
   advance();
-  if (chunk_.find('\0') != std::string::npos) {
-    throw BadInput("it is not UTF-8 text; from a spreadsheet, save it as CSV UTF-8");
-  }
+  if (chunk_.find('\0') != std::string::npos) throw BadInput(kNotUtf8);
   chunk_ = std::string(without_byte_order_mark(chunk_));
 }
 
@@ -50,6 +49,14 @@ std::string InputFile::rest(std::size_t most_bytes) {
     text += chunk_;
   }
   return text;
+}
+
+void require_utf8_line(std::string_view text, std::size_t bytes) {
+  const std::string_view before = text.substr(0, std::max<std::size_t>(bytes, 1) - 1);
+  const std::string_view rest = text.substr(before.rfind('\n') + 1);
+  if (!is_utf8(rest.substr(0, rest.find('\n'))))
+    throw BadInput("line " + std::to_string(1 + std::ranges::count(before, '\n')) + ": " +
+                   kSaveAsUtf8);
 }
 
 std::string_view without_byte_order_mark(std::string_view text) {

@@ -36,6 +36,9 @@ class InputFile {
   bool taken_ = false;
 };
 
+/// Throws BadInput, with the line, if the one where a parser stopped after `bytes` is not UTF-8.
+void require_utf8_line(std::string_view text, std::size_t bytes);
+
 std::string_view without_byte_order_mark(std::string_view text);
 
 }  // namespace gemmflops

@@ -49,6 +49,7 @@ void add_once(std::vector<std::string>& texts, const std::string& text) {
 }
 
 bool is_utf8(std::string_view text) {
+  if (std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; })) return true;
   try {
     return !nlohmann::json(text).dump().empty();
   } catch (const nlohmann::json::type_error&) {

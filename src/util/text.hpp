@@ -34,6 +34,11 @@ void add_once(std::vector<std::string>& texts, const std::string& text);
 
 bool is_utf8(std::string_view text);
 
+/// What is said of a file, or a part of one, that is not. We guess at no other encoding.
+inline constexpr const char* kNotUtf8 =
+    "it is not UTF-8 text; from a spreadsheet, save it as CSV UTF-8";
+inline constexpr const char* kSaveAsUtf8 = "it is not UTF-8 text; save the file as UTF-8";
+
 std::string replace_all(const std::string& text, std::string_view old_part,
                         std::string_view new_part);
 

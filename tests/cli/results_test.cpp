@@ -77,6 +77,28 @@ TEST(Report, SaysWhatItLeavesOutAndNeverWritesOverIt) {
   EXPECT_TRUE(contains(shell.read("a.csv"), "mine"));
 }
 
+TEST(Report, EveryReaderNamesAFileWhoseFiguresWereChanged) {
+  const Shell shell;
+  Row row = measured_row();
+  row.gflops = 50000;
+  row.peak_pct = 74.73;
+  row.time_ms = 0.0501;
+  shell.write("edited.json", written({row}, Format::kJson));
+  row.gflops = 42863950;
+  shell.write("german.csv", written({row}, Format::kCsv));
+  for (const std::string command : {"report $f", "compare $f $f", "check $f",
+                                    "$QUICK --n 8 -o $f --append", "$QUICK --n 8 -o $f --resume"}) {
+    const Finished edited = shell.run("f=edited.json; gemmflops " + command);
+    EXPECT_TRUE(edited.exit_code == 0 &&
+                contains(edited.err, "edited.json: line 2: gflops is 50000"))
+        << command << edited.err;
+    const Finished german = shell.run("f=german.csv; gemmflops " + command + " 2>&1");
+    EXPECT_TRUE(german.exit_code != 0 && contains(german.out, "german.csv") &&
+                contains(german.out, "line 2: gflops") && contains(german.out, "English"))
+        << command << german.out;
+  }
+}
+
 TEST(Compare, ItsExitCodeGatesAndItsWordsNameTheRow) {
   const Shell shell;
   Row row = measured_row();

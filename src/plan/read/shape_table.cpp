@@ -116,7 +116,8 @@ class TableReader {
     try {
       parse(cell(column));
     } catch (const BadInput& error) {
-      throw BadInput(fmt::format("column {}: {:.300}", column, error.what()));
+      throw BadInput(fmt::format("column {}: {:.300}", column,
+                                 is_utf8(cell(column)) ? error.what() : kNotUtf8));
     }
     return true;
   }

@@ -118,6 +118,8 @@ Json parse_json(std::string_view text) {
     const Json discarded = Json::parse(text, watch, true, true);
     return Json::parse(text, nullptr, true, true);
   } catch (const Json::exception& error) {
+    const auto* syntax = dynamic_cast<const Json::parse_error*>(&error);
+    if (syntax != nullptr) require_utf8_line(text, syntax->byte);
     const std::string_view message = error.what();
     throw BadInput(fmt::format("not valid JSON:{:.200}", message.substr(message.find(']') + 1)));
   }
