@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "analyze/hosts.hpp"
 #include "cmd/commands.hpp"
+#include "core/environment.hpp"
 #include "core/values.hpp"
 #include "report/table.hpp"
 #include "util/input_file.hpp"
@@ -19,6 +21,7 @@ Standards standards_from(const CheckFlags& flags) {
   if (flags.expect)
     standards.expected_cards = parse_flag("expect", *flags.expect, parse_integer, 1, kMaxExtent);
   if (flags.hosts) {
+    standards.own_host = host_name();
     standards.hosts = parse_flag("hosts", *flags.hosts, [](std::string_view name) {
       return parse_hosts(InputFile(std::string(name)).rest(std::size_t{64} << 20));
     });

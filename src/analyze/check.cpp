@@ -4,9 +4,8 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 
-#include "util/errors.hpp"
+#include "analyze/hosts.hpp"
 #include "util/groups.hpp"
 #include "util/statistics.hpp"
 #include "util/text.hpp"
@@ -112,28 +111,6 @@ void examine(const Card& card, const Medians& medians, const Standards& standard
   }
 }
 
-/// Lists and `hostname` differ in whether they give the domain.
-class HostSet {
- public:
-  void add(const std::string& host) {
-    whole_.insert(lower_case(host));
-    short_.insert(short_name(host));
-  }
-  [[nodiscard]] bool has(const std::string& host) const {
-    return whole_.contains(lower_case(host)) || whole_.contains(short_name(host)) ||
-           short_.contains(lower_case(host));
-  }
-  [[nodiscard]] std::size_t size() const { return whole_.size(); }
-
- private:
-  static std::string short_name(const std::string& host) {
-    return lower_case(host.substr(0, host.find('.')));
-  }
-
-  std::set<std::string> whole_;
-  std::set<std::string> short_;
-};
-
 }  // namespace
 
 Health check_rows(std::span<const Row> rows, const Standards& standards) {
@@ -157,17 +134,21 @@ Health check_rows(std::span<const Row> rows, const Standards& standards) {
   const bool has_gpus =
       std::ranges::any_of(rows, [](const Row& row) { return row.device != "cpu"; });
   Health health;
-  HostSet alive;
+  std::map<std::string, bool> hosts;
   for (const Card& card : cards.values()) {
     examine(card, medians, standards, health.findings);
-    if (!card.measured() || (has_gpus && card.rows[0]->device == "cpu")) continue;
-    ++health.cards;
-    alive.add(card.rows[0]->host.value_or(""));
+    const bool counts = card.measured() && !(has_gpus && card.rows[0]->device == "cpu");
+    hosts[lower_case(card.rows[0]->host.value_or(""))] |= counts;
+    health.cards += counts ? 1 : 0;
   }
-  health.hosts = alive.size();
+  for (const auto& [host, measured] : hosts) health.hosts += measured ? 1 : 0;
+  const HostMatcher matcher(hosts, standards.hosts, standards.own_host);
   for (const std::string& host : standards.hosts) {
-    if (!alive.has(host))
-      health.findings.push_back({"host", has_gpus ? "no ok row from a GPU" : "no ok row", host});
+    if (matcher.measured(host)) continue;
+    health.findings.push_back(
+        {"host",
+         matcher.why_unmatched(host).value_or(has_gpus ? "no ok row from a GPU" : "no ok row"),
+         host});
   }
   if (static_cast<Index>(health.cards) < standards.expected_cards) {
     health.findings.push_back({"count", fmt::format("{} with an ok row, and --expect is {}",
@@ -175,28 +156,6 @@ Health check_rows(std::span<const Row> rows, const Standards& standards) {
                                                     standards.expected_cards.value_or(0))});
   }
   return health;
-}
-
-std::vector<std::string> parse_hosts(std::string_view text) {
-  Groups<std::string> hosts;
-  std::size_t number = 0;
-  for (const std::string_view line :
-       split(text, text.find('\n') == std::string_view::npos ? '\r' : '\n')) {
-    ++number;
-    std::string names(line.substr(0, line.find('#')));
-    if (names.find('[') != std::string::npos) {
-      throw BadInput(fmt::format(
-          "line {}: a range of hosts; write it out with `scontrol show hostnames`", number));
-    }
-    for (const char* gap : {"\t", ",", ";", "\"", "\u00a0"}) names = replace_all(names, gap, " ");
-    for (const std::string_view word : split(names, ' ')) {
-      // MPI's files add `slots=8` or `:8`.
-      const std::string host(word.substr(0, word.find(':')));
-      if (!host.empty() && host.find('=') == std::string::npos) hosts[host] = host;
-    }
-  }
-  if (hosts.values().empty()) throw BadInput("it names no host");
-  return std::move(hosts.values());
 }
 
 }  // namespace gemmflops

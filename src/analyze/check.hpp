@@ -2,7 +2,6 @@
 
 #include <span>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "core/row.hpp"
@@ -14,6 +13,8 @@ struct Standards {
   Real min_peak_pct;
   Integer expected_cards;
   std::vector<std::string> hosts;
+  /// What `localhost` means among those.
+  Text own_host = {};
 };
 
 struct Finding {
@@ -34,8 +35,5 @@ struct Health {
 
 /// CPUs count as cards only where there is no GPU's row at all.
 Health check_rows(std::span<const Row> rows, const Standards& standards);
-
-/// Names divided by white space or commas, as in the host files of Slurm and MPI. Throws BadInput.
-std::vector<std::string> parse_hosts(std::string_view text);
 
 }  // namespace gemmflops

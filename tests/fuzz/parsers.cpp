@@ -6,6 +6,7 @@
 
 #include "analyze/check.hpp"
 #include "analyze/compare.hpp"
+#include "analyze/hosts.hpp"
 #include "core/values.hpp"
 #include "plan/plan.hpp"
 #include "plan/read/shape_list.hpp"

@@ -2,6 +2,7 @@
 
 #include "analyze/check.hpp"
 #include "analyze/compare.hpp"
+#include "analyze/hosts.hpp"
 #include "tests/support/cases.hpp"
 #include "tests/support/rows.hpp"
 
@@ -141,6 +142,39 @@ TEST(Check, AHostWithADeadDriverOrOnlyACpuOrNoFileIsNamed) {
                 parse_hosts("# rack 1\r\nN1 slots=8\r\ndead:8, driverless\n\nabsent\nabsent")}),
       "error dead;host dead;host driverless;host absent;");
   EXPECT_TRUE(contains(refusal_of([] { parse_hosts("a\nn[1-4]"); }), "line 2"));
+}
+
+TEST(Check, HostFilesAsPeopleWriteThemGiveTheSameHosts) {
+  for (const char* text : {"root@n1\nme@corp@n2:22", "n1 slots = 8 max-slots= 9\nn2\tslots =8",
+                           "// rack 1: n3\nn1 // was n4\nn2// [spare]",
+                           "ssh://me@n1:22/ // old\n'n2.'", "n1 8\nn2:ifhn=fast"}) {
+    EXPECT_EQ(parse_hosts(text), (std::vector<std::string>{"n1", "n2"})) << text;
+  }
+  EXPECT_EQ(parse_hosts("me@10.0.0.7:8 fe80::1 [2001:db8::2]:22"),
+            (std::vector<std::string>{"10.0.0.7", "fe80::1", "2001:db8::2"}));
+  EXPECT_TRUE(
+      contains(refusal_of([] { parse_hosts("n1 # \xe4\nn\xe4"); }), "line 2: it is not UTF-8"));
+}
+
+TEST(Check, AnAddressOrLocalhostIsMatchedOrSaysWhyNot) {
+  const auto messages = [](const std::vector<std::string>& in_rows, const char* listed,
+                           const char* own) {
+    Rows rows;
+    for (const std::string& host : in_rows) rows.push_back(node({19.2}, host)[0]);
+    std::string words;
+    for (const Finding& finding : check_rows(rows, {10, {}, {}, parse_hosts(listed), own}).findings)
+      words += finding.host.value_or("") + ": " + finding.message + '\n';
+    return words;
+  };
+  EXPECT_EQ(messages({"ip-10-0-0-7.internal", "10.0.0.8"}, "10.0.0.7 10.0.0.8", "laptop"), "");
+  EXPECT_EQ(messages({"n1.example", "n2"}, "localhost 127.0.0.1 ::1 n2", "n1"), "");
+  EXPECT_EQ(messages({"n1"}, "localhost", "laptop"), "");
+  EXPECT_TRUE(contains(messages({"10", "10.0.0.8"}, "10.0.0.7", "laptop"),
+                       "10.0.0.7: can't be matched, as rows have"));
+  // Another host's rows must not vouch for one that is silent.
+  EXPECT_TRUE(contains(messages({"n2"}, "localhost n2", "n1"),
+                       "localhost: can't be matched, as no row is from this machine"));
+  EXPECT_TRUE(contains(messages({"n1", "n2"}, "localhost", "laptop"), "`hostname`"));
 }
 
 TEST(Check, RandomHostListsGiveBareNames) {
