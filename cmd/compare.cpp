@@ -47,6 +47,10 @@ std::string as_json(const Changes& changes, bool strict, bool passed) {
     row["speedup"] = or_null(rounded(pair.speedup, 5));
     row["noise_pct"] = or_null(rounded(pair.noise_pct, 4));
     row["detail"] = or_null(detail_of(pair));
+    row["plugin_flags"] = or_null(pair.asked().plugin_flags);
+    for (const auto& [name, side] :
+         {std::pair{"old_plugin_digest", pair.before.row}, {"new_plugin_digest", pair.after.row}})
+      row[name] = side == nullptr ? Json() : or_null(side->plugin_digest);
     text += (&pair == changes.rows.data() ? "\n" : ",\n") + json_text(row);
   }
   return text + "\n]}\n";
@@ -76,7 +80,7 @@ std::string as_text(const Changes& changes, bool strict, bool passed, double tol
                                : shown(side.row->status);
   };
   table.result_columns = {
-      column_of(asked, "kernel", kLeft, &Row::kernel),
+      kernel_column(asked),
       column(changes.rows, "old (ms)", kRight,
              [&](const RowChange& pair) { return time_of(pair.before); }),
       column(changes.rows, "new (ms)", kRight,

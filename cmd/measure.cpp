@@ -113,13 +113,16 @@ int measure_command(const MeasureFlags& flags, const Toolbox& built_in, Console&
     devices = {gpu_of_rank(rank, built_in)};
 
   PluginBuild build(flags.plugin_flags);
-  const std::vector<Kernel> plugins = load_plugins(flags.plugins, build, devices, built_in);
+  const auto [plugins, builds] = load_plugins(flags.plugins, build, devices, built_in);
   if (automatic && !plugins.empty()) devices = devices_for(plugins, devices[0]);
   Toolbox toolbox = built_in;
   toolbox.kernels.insert(toolbox.kernels.end(), plugins.begin(), plugins.end());
 
   Plan plan = make_plan(flags.request, catalogue_for(toolbox, devices), suite);
   std::vector<Job> jobs = make_jobs(devices, shard.share_of(std::move(plan.cases)), toolbox);
+  for (Job& job : jobs) {
+    if (builds.contains(job.device.kind)) job.builds = builds.at(job.device.kind);
+  }
   if (jobs[0].cases.empty())
     plan.notices.emplace_back("this shard has no case, as there are more shards than cases");
   if (shard.from_launcher && shard.count == 1)
@@ -127,7 +130,7 @@ int measure_command(const MeasureFlags& flags, const Toolbox& built_in, Console&
   std::vector<Row> resumed;
   if (destinations.earlier.resume) {
     const std::vector<Row> saved = rows_to_resume(destinations.files, destinations.earlier.append);
-    for (Job& job : jobs) take_finished(job.cases, job.device.id(), saved, resumed);
+    for (Job& job : jobs) take_finished(job.cases, job.device.id(), job.builds, saved, resumed);
     plan.notices.push_back(fmt::format("resuming, with {} of this host and device already saved",
                                        counted(resumed.size(), "row")));
   }

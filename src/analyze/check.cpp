@@ -25,7 +25,8 @@ using Medians = std::unordered_map<std::string, double>;
 
 /// CPUs of one model differ in the cores that they were given. A GPU that lacks SMs is at fault.
 std::string peer_key(const Row& row) {
-  return fmt::format("{}{}\n{}", key_of(row), row.device_name.value_or(""),
+  return fmt::format("{}{}\n{}\n{}", key_of(row), row.plugin_digest.value_or(""),
+                     row.device_name.value_or(""),
                      row.device == "cpu" ? row.processors.value_or(0) : 0);
 }
 

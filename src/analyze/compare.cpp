@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 #include "util/groups.hpp"
@@ -13,6 +14,9 @@ namespace gemmflops {
 namespace {
 
 using Rows = std::span<const Row>;
+using RowList = std::vector<const Row*>;
+/// The old file's rows, and the new one's.
+using Sides = std::array<RowList, 2>;
 
 /// A single sample says nothing of its own noise.
 constexpr double kUnknownNoisePct = 10;
@@ -21,7 +25,7 @@ constexpr double kMarkedLoss = 10;
 /// An error this far under its limit is luck, and no standard to hold a later one to.
 constexpr double kNegligibleShareOfLimit = 1e-3;
 
-Repeats summarise(const std::vector<const Row*>& rows) {
+Repeats summarise(const RowList& rows) {
   Repeats repeats;
   if (rows.empty()) return repeats;
   repeats.row = std::ranges::max(
@@ -83,14 +87,63 @@ std::string in_words(const std::set<std::string>& values) {
 
 std::vector<SetupChange> setup_changes(Rows before, Rows after) {
   std::vector<SetupChange> changes;
-  for (const char* name : {"host", "device_name", "device_uuid", "processors", "power_limit_w",
-                           "driver", "cuda", "blas", "environment", "version"}) {
+  for (const char* name :
+       {"host", "device_name", "device_uuid", "processors", "power_limit_w", "driver", "cuda",
+        "blas", "environment", "version", "plugin_flags", "plugin_digest"}) {
     const auto old_values = values_of(before, name);
     const auto new_values = values_of(after, name);
     if (old_values != new_values)
       changes.push_back({name, in_words(old_values), in_words(new_values)});
   }
   return changes;
+}
+
+std::vector<Sides> divided_by(Text Row::* member, const Sides& sides) {
+  Groups<Sides> groups;
+  for (std::size_t side = 0; side < sides.size(); ++side) {
+    for (const Row* row : sides[side]) groups[(row->*member).value_or("")][side].push_back(row);
+  }
+  return std::move(groups.values());
+}
+
+/// Two builds of a plugin are no repeats. Each in the new file is held against itself or, if the
+/// old file lacks it, against the latest there. An old one that only gave way to others is left
+/// out.
+std::vector<Sides> pair_builds(const Sides& sides) {
+  const auto has_several_flags = [](const RowList& rows) {
+    return std::ranges::any_of(
+        rows, [&](const Row* row) { return row->plugin_flags != rows[0]->plugin_flags; });
+  };
+  std::vector<Sides> pairs;
+  // As with hosts, flags keep rows apart only where a file holds several.
+  for (const Sides& alike : std::ranges::any_of(sides, has_several_flags)
+                                ? divided_by(&Row::plugin_flags, sides)
+                                : std::vector{sides}) {
+    RowList latest = alike[0];
+    if (!latest.empty()) {
+      const Row* last = std::ranges::max(std::views::reverse(alike[0]), {}, &Row::timestamp);
+      std::erase_if(latest,
+                    [&](const Row* row) { return row->plugin_digest != last->plugin_digest; });
+    }
+    if (alike[1].empty()) pairs.push_back({latest, {}});
+    for (const auto& [before, after] : divided_by(&Row::plugin_digest, alike)) {
+      if (!after.empty()) pairs.push_back({before.empty() ? latest : before, after});
+    }
+  }
+  return pairs;
+}
+
+RowChange change_between(const Sides& sides, double tolerance_pct) {
+  RowChange pair;
+  pair.before = summarise(sides[0]);
+  pair.after = summarise(sides[1]);
+  if (pair.before.time_ms && pair.after.time_ms) {
+    pair.speedup = *pair.before.time_ms / *pair.after.time_ms;
+    // The samples' own spread, and not their median's: drift between runs doesn't average out.
+    pair.noise_pct = std::hypot(pair.before.noise_pct, pair.after.noise_pct);
+  }
+  pair.change = classify(pair, tolerance_pct);
+  return pair;
 }
 
 }  // namespace
@@ -107,7 +160,7 @@ Changes compare_rows(Rows before, Rows after, double tolerance_pct) {
   };
   const bool by_host = has_several("host");
   const bool by_device = has_several("device");
-  Groups<std::array<std::vector<const Row*>, 2>> groups;
+  Groups<Sides> groups;
   for (const auto& [side, rows] : {std::pair{0U, before}, {1U, after}}) {
     for (const Row& row : rows) {
       // A device that failed in the old run asked for nothing that the new one could have.
@@ -120,15 +173,8 @@ Changes compare_rows(Rows before, Rows after, double tolerance_pct) {
 
   Changes changes{setup_changes(before, after), {}};
   for (const auto& sides : groups.values()) {
-    RowChange& pair = changes.rows.emplace_back();
-    pair.before = summarise(sides[0]);
-    pair.after = summarise(sides[1]);
-    if (pair.before.time_ms && pair.after.time_ms) {
-      pair.speedup = *pair.before.time_ms / *pair.after.time_ms;
-      // The samples' own spread, and not their median's: drift between runs doesn't average out.
-      pair.noise_pct = std::hypot(pair.before.noise_pct, pair.after.noise_pct);
-    }
-    pair.change = classify(pair, tolerance_pct);
+    for (const Sides& builds : pair_builds(sides))
+      changes.rows.push_back(change_between(builds, tolerance_pct));
   }
   return changes;
 }

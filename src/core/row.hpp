@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -56,7 +57,8 @@ using Real = std::optional<double>;
   FIELD(Text, cuda) FIELD(Text, blas) FIELD(Text, environment) FIELD(Text, version) \
   FIELD(Integer, schema) \
   \
-  FIELD(Text, peak_basis) FIELD(Real, peak_gbytes_per_s) FIELD(Real, launch_floor_ms)
+  FIELD(Text, peak_basis) FIELD(Real, peak_gbytes_per_s) FIELD(Real, launch_floor_ms) \
+  FIELD(Text, plugin_flags) FIELD(Text, plugin_digest)
 // clang-format on
 
 /// The result for one device, case and kernel, complete in itself. Unknown is empty.
@@ -72,6 +74,16 @@ struct Row {
     return status == status::kWrong || status == status::kError;
   }
 };
+
+/// What tells one build of a plugin from another.
+struct Build {
+  Text flags;
+  /// Of its code and those flags.
+  std::string digest;
+};
+
+/// By the kernel's name.
+using Builds = std::map<std::string, Build>;
 
 struct Field {
   using Member = std::variant<Text Row::*, Integer Row::*, Real Row::*>;

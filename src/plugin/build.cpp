@@ -1,5 +1,6 @@
 #include "plugin/build.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <spawn.h>
 #include <sys/wait.h>
@@ -8,6 +9,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
+#include <iterator>
 
 #include "core/embedded.hpp"
 #include "util/errors.hpp"
@@ -43,12 +45,19 @@ void write_file(const fs::path& path, std::string_view text) {
   }
 }
 
-void run_compiler(std::vector<std::string> command) {
+/// Whether it succeeded. With a file for its output, it says nothing.
+bool run_compiler(std::vector<std::string> command, const fs::path& output = {}) {
   std::vector<char*> arguments(command.size() + 1);
   std::ranges::transform(command, arguments.begin(), [](std::string& word) { return word.data(); });
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+  if (output.empty()) {
+    posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+  } else {
+    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, output.c_str(), O_WRONLY | O_CREAT,
+                                     S_IRUSR | S_IWUSR);
+    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+  }
   pid_t pid = 0;
   const int failure =
       posix_spawnp(&pid, arguments[0], &actions, nullptr, arguments.data(), environ);
@@ -60,7 +69,47 @@ void run_compiler(std::vector<std::string> command) {
   }
   int status = 0;
   check_posix(waitpid(pid, &status, 0), "can't wait for the compiler");
-  if (status != 0) throw BadInput("it doesn't compile; the compiler's words are above");
+  return status == 0;
+}
+
+/// The words of the Make rules that `-M` prints.
+std::vector<std::string> names_in_rules(const fs::path& path) {
+  std::ifstream file(path, std::ios::binary);
+  const std::string rules =
+      replace_all(replace_all({std::istreambuf_iterator<char>(file), {}}, "\\\n", " "), "$$", "$");
+  std::vector<std::string> names(1);
+  for (std::size_t i = 0; i < rules.size(); ++i) {
+    if (rules[i] == ' ' || rules[i] == '\n') {
+      names.emplace_back();
+      continue;
+    }
+    if (rules[i] == '\\' && std::string_view(" \t#:").find(rules[i + 1]) != std::string_view::npos)
+      ++i;
+    names.back() += rules[i];
+  }
+  return names;
+}
+
+/// What flags may give the linker, of which `-M` says nothing: objects, archives and @files.
+std::vector<std::string> linked_files(const std::vector<std::string>& flags) {
+  std::vector<std::string> files;
+  std::vector<std::string> folders;
+  std::vector<std::string> archives;
+  for (std::size_t i = 0; i < flags.size(); ++i) {
+    const std::string& flag = flags[i];
+    const std::string value = flag.size() > 2 || i + 1 == flags.size()
+                                  ? flag.substr(std::min<std::size_t>(2, flag.size()))
+                                  : flags[i + 1];
+    if (flag.starts_with("-L")) folders.push_back(value);
+    if (flag.starts_with("-l"))
+      archives.push_back(value.starts_with(':') ? value.substr(1) : "lib" + value + ".a");
+    for (const std::string_view part : split(flag, ','))
+      files.emplace_back(part.substr(part.starts_with('@') ? 1 : 0));
+  }
+  for (const std::string& folder : folders) {
+    for (const std::string& archive : archives) files.push_back(fs::path(folder) / archive);
+  }
+  return files;
 }
 
 }  // namespace
@@ -84,27 +133,50 @@ fs::path PluginBuild::new_workplace() {
   return workplace;
 }
 
-std::string PluginBuild::finish(std::vector<std::string> command, const fs::path& workplace) const {
-  const std::string library = workplace / "plugin.so";
-  command.insert(command.end(), {"-O3", "-shared", "-I", folder_, "-o", library});
-  command.insert(command.end(), flags_.begin(), flags_.end());
-  run_compiler(std::move(command));
+Library PluginBuild::finish(const std::string& source, std::vector<std::string> command,
+                            const std::vector<std::string>& targets,
+                            const fs::path& workplace) const {
+  Library library{workplace / "plugin.so"};
+  command.insert(command.end(), {"-O3", "-I", folder_});
+  const auto with = [&](std::vector<std::string> words, std::size_t most_targets) {
+    words.insert(words.begin(), command.begin(), command.end());
+    std::copy_n(targets.begin(), std::min(most_targets, targets.size()), std::back_inserter(words));
+    words.insert(words.end(), flags_.begin(), flags_.end());
+    return words;
+  };
+  if (!run_compiler(with({"-shared", "-o", library.path}, targets.size())))
+    throw BadInput("it doesn't compile; the compiler's words are above");
+
+  for (const std::string& flag : flags_) {
+    append_item(library.flags, flag);
+    library.digest.add_text(flag);
+  }
+  library.digest.add_file(source);
+  for (const std::string& file : linked_files(flags_)) library.digest.add_file(file);
+  // nvcc lists the includes of one architecture only.
+  const bool listed = run_compiler(with({"-M"}, 1), workplace / "includes");
+  const std::vector<std::string> includes = names_in_rules(workplace / "includes");
+  for (const std::string& file : includes) {
+    if (file != workplace / "plugin.cu") library.digest.add_file(file);
+  }
+  // Better to measure again than to miss a change in a header.
+  if (!listed || includes.size() == 1) library.digest.add_file(library.path);
   return library;
 }
 
-std::string PluginBuild::compile_cpp(const std::string& source) {
+Library PluginBuild::compile_cpp(const std::string& source) {
   // A name that starts with - or @ would be taken for an option.
   const std::string path =
       source.starts_with('-') || source.starts_with('@') ? "./" + source : source;
   return finish(
-      {variable("CXX", "c++"), "-std=c++20", "-march=native", "-fopenmp", "-fPIC", "-g", path},
+      source,
+      {variable("CXX", "c++"), "-std=c++20", "-march=native", "-fopenmp", "-fPIC", "-g", path}, {},
       new_workplace());
 }
 
 // nvcc passes file names through a shell, so it gets a copy under a plain name. The #line keeps the
 // real one in its messages, and a link to the folder keeps the file's own includes working.
-std::string PluginBuild::compile_cuda(const std::string& source,
-                                      const std::set<int>& capabilities) {
+Library PluginBuild::compile_cuda(const std::string& source, const std::set<int>& capabilities) {
   const fs::path workplace = new_workplace();
   const std::string quoted = replace_all(replace_all(one_line(source), "\\", "\\\\"), "\"", "\\\"");
   write_file(workplace / "plugin.cu", fmt::format("#line 1 \"{}\"\n{}", quoted,
@@ -113,12 +185,13 @@ std::string PluginBuild::compile_cuda(const std::string& source,
 
   std::vector<std::string> command{find_nvcc(), "-std=c++20",         "-Xcompiler=-fPIC",
                                    "-I",        workplace / "source", workplace / "plugin.cu"};
+  std::vector<std::string> targets;
   for (const int capability : capabilities) {
     // From Hopper on, the `a` opens the card's own instructions, such as wgmma.
-    command.push_back(fmt::format("-gencode=arch=compute_{0}{1},code=sm_{0}{1}", capability,
+    targets.push_back(fmt::format("-gencode=arch=compute_{0}{1},code=sm_{0}{1}", capability,
                                   capability >= 90 ? "a" : ""));
   }
-  return finish(std::move(command), workplace);
+  return finish(source, std::move(command), targets, workplace);
 }
 
 }  // namespace gemmflops

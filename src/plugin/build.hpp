@@ -5,7 +5,18 @@
 #include <string>
 #include <vector>
 
+#include "core/row.hpp"
+#include "plugin/digest.hpp"
+
 namespace gemmflops {
+
+struct Library {
+  std::string path;
+  /// Those of --plugin-flag that it was compiled with.
+  Text flags = {};
+  /// Not of a compiled library itself, which holds the names of temporary files.
+  Digest digest = {};
+};
 
 /// Compiles plugins into a temporary folder, which goes with this object. What a compiler prints
 /// goes to standard error as it is. Failures throw BadInput.
@@ -16,17 +27,16 @@ class PluginBuild {
   PluginBuild& operator=(const PluginBuild&) = delete;
   ~PluginBuild();
 
-  // These return the shared library.
-
-  std::string compile_cpp(const std::string& source);
+  Library compile_cpp(const std::string& source);
 
   /// For these compute capabilities, or with none for nvcc's default.
-  std::string compile_cuda(const std::string& source, const std::set<int>& capabilities);
+  Library compile_cuda(const std::string& source, const std::set<int>& capabilities);
 
  private:
   std::filesystem::path new_workplace();
-  [[nodiscard]] std::string finish(std::vector<std::string> command,
-                                   const std::filesystem::path& workplace) const;
+  [[nodiscard]] Library finish(const std::string& source, std::vector<std::string> command,
+                               const std::vector<std::string>& targets,
+                               const std::filesystem::path& workplace) const;
 
   std::vector<std::string> flags_;
   std::filesystem::path folder_;

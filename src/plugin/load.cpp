@@ -1,10 +1,13 @@
 #include "plugin/load.hpp"
 
+#include <link.h>
+
 #include <algorithm>
 
 #include "run/child_process.hpp"
 #include "run/placement.hpp"
 #include "util/errors.hpp"
+#include "util/json.hpp"
 #include "util/text.hpp"
 
 namespace gemmflops {
@@ -13,6 +16,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr double kLoadSeconds = 5;
+/// A vendor's library can take a gigabyte. Its beginning has its build ID.
+constexpr std::size_t kMostNeededBytes = std::size_t{32} << 20;
 
 std::set<int> capabilities_of(const std::vector<DeviceChoice>& devices, const Toolbox& toolbox) {
   std::set<int> capabilities;
@@ -23,21 +28,45 @@ std::set<int> capabilities_of(const std::vector<DeviceChoice>& devices, const To
   return capabilities;
 }
 
+std::set<std::string> loaded_libraries() {
+  std::set<std::string> names;
+  const auto add = [](dl_phdr_info* library, std::size_t, void* found) {
+    static_cast<std::set<std::string>*>(found)->insert(library->dlpi_name);
+    return 0;
+  };
+  dl_iterate_phdr(add, &names);
+  return names;
+}
+
+struct Inspection {
+  DeviceKind device;
+  /// The other libraries that loading it brought in.
+  std::set<std::string> needs;
+};
+
 /// Empty for a library that crashes or hangs as it loads: its worker will meet that again, and give
 /// it a row.
-std::optional<DeviceKind> inspect(const std::string& library) {
-  const std::optional<std::string> answer = ask_child(
-      [&]() -> std::string {
+std::optional<Inspection> inspect(const std::string& library) {
+  const std::optional<std::string> line = ask_child(
+      [&] {
         try {
-          return device_of_plugin(library) == DeviceKind::kCpu ? "cpu" : "gpu";
+          const std::set<std::string> ours = loaded_libraries();
+          const DeviceKind device = device_of_plugin(library);
+          std::set<std::string> needs = loaded_libraries();
+          std::erase_if(needs, [&](const std::string& name) {
+            return name == library || ours.contains(name);
+          });
+          return json_text({{"device", device}, {"needs", needs}});
         } catch (const DeviceError& error) {
-          return error.what();
+          return json_text({{"error", error.what()}});
         }
       },
       kLoadSeconds);
-  if (!answer) return std::nullopt;
-  if (answer != "cpu" && answer != "gpu") throw BadInput(*answer);
-  return answer == "cpu" ? DeviceKind::kCpu : DeviceKind::kGpu;
+  if (!line) return std::nullopt;
+  const Json answer = Json::parse(*line);
+  if (answer.contains("error")) throw BadInput(answer.at("error").get<std::string>());
+  return Inspection{answer.at("device").get<DeviceKind>(),
+                    answer.at("needs").get<std::set<std::string>>()};
 }
 
 /// The file's name without its extension or, if that is taken, with it.
@@ -55,15 +84,15 @@ std::string name_for(const fs::path& file, DeviceKind device, const std::vector<
 
 }  // namespace
 
-std::vector<Kernel> load_plugins(const std::vector<std::string>& files, PluginBuild& build,
-                                 const std::vector<DeviceChoice>& devices, const Toolbox& toolbox) {
-  std::vector<Kernel> plugins;
+Plugins load_plugins(const std::vector<std::string>& files, PluginBuild& build,
+                     const std::vector<DeviceChoice>& devices, const Toolbox& toolbox) {
+  Plugins plugins;
   for (const std::string& file : files) {
     blaming("--plugin " + file, [&] {
       std::error_code ignored;
       if (!fs::is_regular_file(file, ignored)) throw BadInput("there is no such file");
       const std::string extension = lower_case(fs::path(file).extension().string());
-      std::string library = fs::absolute(file);
+      Library library{fs::absolute(file)};
       DeviceKind likely = devices.at(0).kind;
       if (extension == ".cu") {
         library = build.compile_cuda(file, capabilities_of(devices, toolbox));
@@ -73,9 +102,14 @@ std::vector<Kernel> load_plugins(const std::vector<std::string>& files, PluginBu
         likely = DeviceKind::kCpu;
       } else if ((fs::path(file).filename().string() + '.').find(".so.") == std::string::npos) {
         throw BadInput("a plugin is a .cu, .cpp or .so file");
+      } else {
+        library.digest.add_file(file);
       }
-      const DeviceKind device = inspect(library).value_or(likely);
-      plugins.push_back(plugin_kernel(name_for(file, device, plugins, toolbox), device, library));
+      const auto [device, needs] = inspect(library.path).value_or(Inspection{likely, {}});
+      for (const std::string& needed : needs) library.digest.add_file(needed, kMostNeededBytes);
+      const std::string name = name_for(file, device, plugins.kernels, toolbox);
+      plugins.kernels.push_back(plugin_kernel(name, device, library.path));
+      plugins.builds[device][name] = {library.flags, library.digest.text()};
     });
   }
   return plugins;

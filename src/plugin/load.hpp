@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -8,10 +9,15 @@
 
 namespace gemmflops {
 
+struct Plugins {
+  std::vector<Kernel> kernels;
+  std::map<DeviceKind, Builds> builds;
+};
+
 /// Builds the files of `--plugin` as need be, for the GPUs among `devices`. Their kernels are named
 /// after them, and must not outlive `build`. Throws BadInput.
-std::vector<Kernel> load_plugins(const std::vector<std::string>& files, PluginBuild& build,
-                                 const std::vector<DeviceChoice>& devices, const Toolbox& toolbox);
+Plugins load_plugins(const std::vector<std::string>& files, PluginBuild& build,
+                     const std::vector<DeviceChoice>& devices, const Toolbox& toolbox);
 
 // Loading a library runs the user's code, so only child processes do it.
 

@@ -110,7 +110,7 @@ Table speed_table(Rows rows, const std::vector<std::string>& remarks) {
   Table table;
   add_heading(rows, remarks, table);
   table.result_columns = {
-      column_of(rows, "kernel", kLeft, &Row::kernel),
+      kernel_column(rows),
       column(rows, "time (ms)", kRight,
              [](const Row& row) { return row.time_ms ? figure(row.time_ms) : shown(row.status); }),
       figure_column(rows, "GFLOPS", &Row::gflops),
@@ -130,7 +130,7 @@ Table sustained_table(Rows rows) {
   table.heading = {"Under sustained load, once it had settled:"};
   add_case_columns(rows, table);
   table.result_columns = {
-      column_of(rows, "kernel", kLeft, &Row::kernel),
+      kernel_column(rows),
       figure_column(rows, "GFLOPS", &Row::gflops),
       figure_column(rows, "slowest second", &Row::worst_gflops),
       column_of(rows, "MHz", kRight, &Row::clock_mhz, "{:.0f}"),

@@ -1,5 +1,8 @@
 #include "report/row_columns.hpp"
 
+#include <map>
+#include <set>
+
 #include "core/axes.hpp"
 
 namespace gemmflops {
@@ -28,6 +31,18 @@ bool varies(Rows rows, const Field& field) {
 
 bool shape_varies(Rows rows) {
   return varies(rows, &Row::m) || varies(rows, &Row::n) || varies(rows, &Row::k);
+}
+
+Column kernel_column(Rows rows) {
+  std::map<Text, std::set<Text>> builds;
+  for (const Row& row : rows) builds[row.kernel].insert(row.plugin_digest);
+  return column(rows, "kernel", kLeft, [&](const Row& row) {
+    if (!row.plugin_digest || builds[row.kernel].size() == 1) return shown(row.kernel);
+    const std::string& digest = *row.plugin_digest;
+    return fmt::format("{} [{}{:.6}]", shown(row.kernel),
+                       row.plugin_flags ? shown(row.plugin_flags, "{:.24} ") : "",
+                       digest.substr(digest.find('-') + 1));
+  });
 }
 
 std::string add_case_columns(Rows rows, Table& table) {

@@ -19,6 +19,10 @@ bool varies(Rows rows, Member member) {
 bool varies(Rows rows, const Field& field);
 bool shape_varies(Rows rows);
 
+/// Where the rows hold several builds of a plugin, its names tell them apart: "mine [-DT=8
+/// 3fa2c1]".
+Column kernel_column(Rows rows);
+
 /// Each asked field becomes a case column if it varies, and a part of the returned line if not.
 /// `rows` is not empty.
 std::string add_case_columns(Rows rows, Table& table);

@@ -30,10 +30,12 @@ std::vector<Row> rows_to_resume(const std::vector<std::string>& files, bool shar
   return saved;
 }
 
-void take_finished(std::vector<Case>& cases, const std::string& device, std::span<const Row> saved,
-                   std::vector<Row>& finished) {
+void take_finished(std::vector<Case>& cases, const std::string& device, const Builds& builds,
+                   std::span<const Row> saved, std::vector<Row>& finished) {
   std::unordered_map<std::string, std::vector<const Row*>> unclaimed;
   for (const Row& row : saved) {
+    const auto build = builds.find(row.kernel.value_or(""));
+    if (build != builds.end() && row.plugin_digest != build->second.digest) continue;
     if (row.device == device) unclaimed[key_of(row)].push_back(&row);
   }
   std::erase_if(cases, [&](Case& next) {

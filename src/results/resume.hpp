@@ -14,9 +14,10 @@ namespace gemmflops {
 std::vector<Row> rows_to_resume(const std::vector<std::string>& files, bool shared);
 
 /// Takes out of a device's cases what `saved` answers, and adds those rows to `finished`. A
-/// kernel's fault counts as done: running again must not erase the evidence.
-void take_finished(std::vector<Case>& cases, const std::string& device, std::span<const Row> saved,
-                   std::vector<Row>& finished);
+/// kernel's fault counts as done: running again must not erase the evidence. Another build of a
+/// plugin answers nothing.
+void take_finished(std::vector<Case>& cases, const std::string& device, const Builds& builds,
+                   std::span<const Row> saved, std::vector<Row>& finished);
 
 /// For a kernel that is added to a case whose baseline is done. `resumed` must outlive it.
 class SavedBaselines {

@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "core/case.hpp"
+#include "core/row.hpp"
 #include "device/open.hpp"
 #include "kernels/registry.hpp"
 
@@ -15,6 +15,8 @@ namespace gemmflops {
 struct Job {
   DeviceChoice device;
   std::vector<Case> cases;
+  /// Of the plugins for this device.
+  Builds builds = {};
 };
 
 /// The kernels and devices that a run draws on. Tests put in their own.

@@ -37,7 +37,13 @@ void work(const Toolbox& toolbox, const Job& job, std::size_t first, Faults faul
   };
 
   for (const Case& next : std::span(job.cases).subspan(first)) {
-    const std::vector<Row> rows = measure_case(next, *device, toolbox.kernels, faults, announce);
+    std::vector<Row> rows = measure_case(next, *device, toolbox.kernels, faults, announce);
+    for (Row& row : rows) {
+      const auto build = job.builds.find(row.kernel.value_or(""));
+      if (build == job.builds.end()) continue;
+      row.plugin_flags = build->second.flags;
+      row.plugin_digest = build->second.digest;
+    }
     send(to_parent, {{"rows", RowWriter(Format::kJsonLines).add(rows)}});
     for (const Row& row : rows) {
       if (const Text warning = low_clock_warning(row, device->info()))

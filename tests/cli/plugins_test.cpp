@@ -118,6 +118,47 @@ TEST_F(Plugins, ALibraryFromCGetsItsWorkspace) {
   EXPECT_TRUE(unnamed.exit_code == 2 && contains(unnamed.err, "defines no gemmflops_plugin"));
 }
 
+TEST_F(Plugins, ResumingMeasuresAChangedOneAgain) {
+  write_starter("mine.cpp", "int64_t i = 0", "int64_t i =\n#include \"my $ #dir/first.h\"\n");
+  shell_.write("my $ #dir/first.h", "0");
+  const auto resume = [&](const std::string& before, const std::string& flags = "") {
+    return shell_.run(
+        before + "; gemmflops $QUICK --n 16 --plugin $PWD/mine.cpp -o a.csv --resume " + flags);
+  };
+  EXPECT_EQ(resume("true").exit_code, 0);
+  EXPECT_TRUE(
+      contains(resume("cp -r my* mine.cpp a.csv $(mktemp -dp .); cd tmp.*").err, "with 2 rows"));
+  EXPECT_EQ(resume("echo 1 >my*/first.h").exit_code, 4);
+  EXPECT_EQ(resume("echo FIRST >my*/first.h", "--plugin-flag=-DFIRST=0 --plugin-flag=-w").exit_code,
+            0);
+  const std::vector<Row> rows = shell_.rows_in("a.csv");
+  ASSERT_EQ(rows.size(), 4U);
+  EXPECT_TRUE(rows[0].plugin_digest && !rows[0].plugin_flags && !rows[1].plugin_digest);
+  EXPECT_TRUE(rows[2].status == status::kWrong && rows[2].plugin_digest != rows[0].plugin_digest);
+  EXPECT_TRUE(rows[3].ok() && rows[3].speedup && rows[3].plugin_flags == "-DFIRST=0; -w");
+  EXPECT_TRUE(contains(shell_.run("gemmflops report a.csv").out, "mine [-DFIRST=0; -w "));
+}
+
+TEST_F(Plugins, TheDigestFollowsWhatIsLinkedAndLoaded) {
+  write_starter("mine.cpp", "int64_t i = 0", "int64_t i = ({ int first(); first(); })");
+  const Finished run = shell_.run(R"(
+    digest() { gemmflops --device cpu --n 8 --once --json "$@" | grep -o 'fnv-[0-9a-f]*'; }
+    for step in 1 1 2; do
+      echo "int first() { return 0; } int step = $step;" >part.cpp
+      c++ -c -fPIC part.cpp && ar rcsD libpart.a part.o && c++ -shared part.o -o libloaded.so
+      [ -e mine.so ] || c++ -shared -fPIC -I ')" GEMMFLOPS_SOURCE_DIR
+                                  R"(/include' mine.cpp ./libloaded.so -o mine.so
+      digest --plugin mine.cpp --plugin-flag=-L. --plugin-flag=-lpart
+      digest --plugin mine.so
+    done
+    echo >>mine.so; digest --plugin mine.so)");
+  const std::vector<std::string_view> digests = split(trim(run.out), '\n');
+  ASSERT_EQ(digests.size(), 7U) << run.err;
+  EXPECT_TRUE(digests[0] == digests[2] && digests[1] == digests[3]) << run.out;
+  EXPECT_TRUE(digests[4] != digests[0] && digests[5] != digests[1] && digests[6] != digests[5])
+      << run.out;
+}
+
 TEST_F(Plugins, CompilerErrorsAreShownAsGiven) {
   for (const std::string extension : {".cpp", ".cu"}) {
     if (extension == ".cu" && !has_nvcc()) GTEST_SKIP() << "needs nvcc";

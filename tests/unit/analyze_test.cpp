@@ -72,6 +72,27 @@ TEST(Compare, PlaceCountsOnlyWhereAFileHoldsSeveral) {
   EXPECT_TRUE(setup[1].field == "driver" && setup[1].before == "none" && setup[1].after == "600.1");
 }
 
+Row built(double time_ms, const char* digest, const Text& flags = {}) {
+  Row row = taking(time_ms);
+  row.plugin_digest = digest;
+  row.plugin_flags = flags;
+  row.timestamp = digest;
+  return row;
+}
+
+TEST(Compare, TwoBuildsOfAPluginAreNoRepeats) {
+  EXPECT_EQ(verdicts({built(1, "a")}, {built(2, "b", "-DX")}), "slower! ");
+  EXPECT_EQ(verdicts({taking(2)}, {built(1, "b")}), "faster ");
+  EXPECT_EQ(verdicts({built(1, "a")}, {built(1, "a"), built(1, "a"), built(2, "b")}),
+            "same slower! ");
+  EXPECT_EQ(verdicts({built(1, "b"), built(9, "a")}, {built(2, "c")}), "slower! ");
+  EXPECT_EQ(verdicts({built(1, "a"), built(9, "b")}, {built(1, "a"), built(9, "b")}), "same same ");
+  const Rows tiles{built(1, "a", "-DT=8"), built(9, "b", "-DT=4")};
+  EXPECT_EQ(verdicts(tiles, {built(9, "c", "-DT=4"), built(2, "d", "-DT=8")}), "slower! same ");
+  EXPECT_EQ(verdicts(tiles, {built(9, "c", "-DT=4"), built(2, "d", "-DT=2")}),
+            "missing! same new ");
+}
+
 Rows node(const std::vector<double>& tflops, const std::string& host = "n1") {
   Rows rows;
   for (const double speed : tflops) {

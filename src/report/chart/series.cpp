@@ -205,10 +205,12 @@ std::vector<Series> series_of(Rows rows) {
   add_if_varied(&Row::device_name, ", {}");
   add_if_varied(&Row::driver, ", driver {}");
 
+  const Column kernels = kernel_column(rows);
   Groups<Series> groups;
   for (const Row& row : rows) {
     if (!row.ok() || row.gflops <= 0) continue;
-    std::string name = shown(row.kernel) + ' ' + shown(row.dtype);
+    std::string name =
+        kernels.cells[static_cast<std::size_t>(&row - rows.data())] + ' ' + shown(row.dtype);
     for (const auto& part : parts) name += part(row);
     Series& series = groups[name];
     series.name = name;
