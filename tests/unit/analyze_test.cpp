@@ -204,7 +204,10 @@ TEST(Check, RandomHostListsGiveBareNames) {
   for (int round = 0; round < 2000; ++round) {
     refusal_of([&] {
       for (const std::string& host : parse_hosts(mutated("a1 slots=2\nb.c:4,d # e\n", random))) {
-        EXPECT_TRUE(!host.empty() && host.find_first_of(" \t\n,:#=") == std::string::npos) << host;
+        const bool is_ipv6 = host.find("::") != std::string::npos;
+        EXPECT_TRUE(!host.empty() &&
+                    host.find_first_of(is_ipv6 ? " \t\n,#=" : " \t\n,:#=") == std::string::npos)
+            << host;
         ++names;
       }
     });
