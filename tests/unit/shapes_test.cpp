@@ -67,6 +67,7 @@ TEST(ShapeTable, WhatIsAmbiguousIsRefusedWithItsLine) {
   EXPECT_TRUE(contains(refusal("m,n,k\n8,192,64,64\n"), "line 2: 4 cells"));
   EXPECT_TRUE(contains(refusal("m,n,k\n4.096,1,1\n"), "not a whole number"));
   EXPECT_TRUE(contains(refusal("m,n,k\n1,,1\n"), "line 2: column n is empty"));
+  EXPECT_TRUE(contains(refusal("m,n,k\n1,1,1\n#REF!,1,1\n"), "line 3: column m: '#REF!'"));
   EXPECT_TRUE(contains(refusal("m,n,k,M\n"), "line 1: the column m stands twice"));
   EXPECT_TRUE(contains(refusal("m,n,k,transA\n1,1,1,T\n"), "only one of transA and transB"));
   EXPECT_TRUE(contains(refusal("m,n,k,layout,transA,transB\n1,1,1,nn,T,N\n"), "either a layout"));

@@ -104,8 +104,11 @@ class TableReader {
                                                                      : trim(cells_[found->second]);
   }
 
-  /// A label or a row's number may start with # too.
+  /// A label or a row's number may start with # too, and so does a formula that failed.
   [[nodiscard]] bool is_comment() const {
+    constexpr std::array<std::string_view, 7> kErrors{"#DIV/0!", "#N/A",  "#NAME?", "#NULL!",
+                                                      "#NUM!",   "#REF!", "#VALUE!"};
+    if (std::ranges::count(kErrors, trim(cells_[0])) > 0) return false;
     const auto is_size = [&](const char* column) { return all_digits(cell(column).substr(0, 1)); };
     return trim(cells_[0]).starts_with('#') && !(is_size("m") && is_size("n") && is_size("k"));
   }
