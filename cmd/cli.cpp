@@ -1,4 +1,6 @@
 
+#include <fmt/format.h>
+
 #include <CLI/CLI.hpp>
 #include <csignal>
 #include <tuple>
@@ -190,8 +192,8 @@ std::string version_line() {
 void refuse_misplaced_flags(const CLI::App& app, const std::string& command) {
   for (const CLI::Option* option : app.get_options()) {
     if (option->count() == 0) continue;
-    throw BadInput(option->get_name() + " doesn't go before '" + command + "'; see gemmflops " +
-                   command + " --help");
+    throw BadInput(fmt::format("{0} doesn't go before '{1}'; see gemmflops {1} --help",
+                               option->get_name(), command));
   }
 }
 

@@ -186,6 +186,7 @@ Library PluginBuild::compile_cuda(const std::string& source, const std::set<int>
   std::vector<std::string> command{find_nvcc(), "-std=c++20",         "-Xcompiler=-fPIC",
                                    "-I",        workplace / "source", workplace / "plugin.cu"};
   std::vector<std::string> targets;
+  targets.reserve(capabilities.size());
   for (const int capability : capabilities) {
     // From Hopper on, the `a` opens the card's own instructions, such as wgmma.
     targets.push_back(fmt::format("-gencode=arch=compute_{0}{1},code=sm_{0}{1}", capability,

@@ -64,6 +64,14 @@ Figure at_most(Figure limit) {
   return limit;
 }
 
+bool is_thousandfold(const Range& found, const Range& expected) {
+  const auto fits = [&](double factor) {
+    return expected.meets({0, found.least * factor, found.most * factor});
+  };
+  // A mere upper bound would fit any factor.
+  return expected.least > 0 && std::ranges::any_of(std::array{1e-6, 1e-3, 1e3, 1e6}, fits);
+}
+
 struct Relation {
   const char* field;
   Figure found;
@@ -110,8 +118,12 @@ std::optional<Contradiction> contradiction_in(std::span<const Row> rows, std::si
   const Figure gflops = about(row.gflops);
   const Figure peak_pct = about(row.peak_pct);
   const Row* baseline = row.speedup ? baseline_of(rows, index) : nullptr;
-  const Figure speedup =
-      baseline == nullptr ? std::nullopt : about(baseline->time_ms) / about(row.time_ms);
+  // Another kernel's row may be that of another run in the same second, so only a gross miss
+  // counts.
+  const Figure between_runs = baseline == &row ? exactly(1) : Figure({1, 0.02, 50});
+  const Figure speedup = baseline == nullptr
+                             ? std::nullopt
+                             : between_runs * about(baseline->time_ms) / about(row.time_ms);
   // The two shares of peak differ by the ratio of the rated clock to the row's.
   const Figure rated_mhz = row.peak_source == "user" ? std::nullopt : Figure({1500, 200, 5000});
 
@@ -128,10 +140,7 @@ std::optional<Contradiction> contradiction_in(std::span<const Row> rows, std::si
        peak_pct * rated_mhz / about(row.clock_mhz)},
       {"gflops_per_w", about(row.gflops_per_w), "gflops over power_w is {:.4g}",
        gflops / about(row.power_w)},
-      // Its baseline's row may be that of another run in the same second, so only a gross miss
-      // counts.
-      {"speedup", about(row.speedup), "the baseline's time_ms over this one is {:.4g}",
-       speedup * Figure({1, baseline == &row ? 1 : 0.02, baseline == &row ? 1.0 : 50})},
+      {"speedup", about(row.speedup), "the baseline's time_ms over this one is {:.4g}", speedup},
       {"worst_gflops", about(row.worst_gflops),
        "that is the slowest second's, and gflops is {:.6g}", at_most(gflops * Figure({1, 1, 2}))},
       {"rel_error", row.ok() ? about(row.rel_error) : std::nullopt,
@@ -143,11 +152,7 @@ std::optional<Contradiction> contradiction_in(std::span<const Row> rows, std::si
     if (!found || !expected || found->meets(*expected)) continue;
     Contradiction contradiction{fmt::format("{} is {}, but {}", field, found->value,
                                             fmt::format(fmt::runtime(words), expected->value))};
-    for (const double factor : {1e-6, 1e-3, 1e3, 1e6}) {
-      // A mere bound would fit any factor.
-      contradiction.thousandfold |=
-          expected->least > 0 && expected->meets({0, found->least * factor, found->most * factor});
-    }
+    contradiction.thousandfold = is_thousandfold(*found, *expected);
     if (contradiction.thousandfold) return contradiction;
     if (!first) first = contradiction;
   }
