@@ -57,7 +57,8 @@ std::string as_json(const Health& health) {
   return json_text({{"passed", health.findings.empty()},
                     {"cards", health.cards},
                     {"hosts", health.hosts},
-                    {"findings", findings}}) +
+                    {"findings", findings},
+                    {"disturbed_rows", health.disturbed_rows}}) +
          '\n';
 }
 
@@ -71,6 +72,10 @@ std::string as_text(const Health& health) {
     text += one_line(fmt::format("{}: {}{}", finding.kind, place.empty() ? "" : place + ": ",
                                  finding.message)) +
             '\n';
+  }
+  if (health.disturbed_rows > 0) {
+    text += fmt::format("Other work on a busy device disturbed {}.\n",
+                        counted(health.disturbed_rows, "row"));
   }
   return text + fmt::format("{}: {} on {}, {}\n", health.findings.empty() ? "Passed" : "Failed",
                             counted(health.cards, "card"), counted(health.hosts, "host"),

@@ -122,8 +122,9 @@ void declare(CLI::App& app, MeasureFlags& flags) {
                "Back-to-back load (60s, 5m) in place of bursts, with power and heat");
   method.flag("--transfers", request.transfers, "Also time the copies to the card and back");
   method.axis("cache", request);
-  method.value("--max-time", request.max_time, "TIME",
-               "Most that one kernel may spend on one case (default 10s)");
+  method.value(
+      "--max-time", request.max_time, "TIME",
+      "Most that one kernel may run on one case (default 10s); filling and checking come on top");
   method.value("--samples", request.samples, "N",
                "A fixed count (default: until the median settles)");
   method.flag("--once", request.once, "One checked launch and no timing, for profilers");

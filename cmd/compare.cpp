@@ -25,6 +25,12 @@ Text detail_of(const RowChange& pair) {
   }
   if (pair.change == Change::kMissing)
     return pair.after.row == nullptr ? "the new file has no such row" : "the new row has no time";
+  if (pair.change == Change::kDisturbed) {
+    const char* run = !pair.before.disturbed ? "the new run"
+                      : pair.after.disturbed ? "both runs"
+                                             : "the old run";
+    return fmt::format("the device was busy with other work in {}; measure again", run);
+  }
   if (pair.change != Change::kSlower && pair.change != Change::kNoisy) return std::nullopt;
   return fmt::format("{} ms, and now {} ms", figure(pair.before.time_ms),
                      figure(pair.after.time_ms));
@@ -68,7 +74,7 @@ std::string as_text(const Changes& changes, bool strict, bool passed, double tol
   for (const RowChange& pair : changes.rows) {
     const Row& row = asked.emplace_back(pair.asked());
     ++counts.at(static_cast<std::size_t>(pair.change));
-    if (!pair.fails(strict)) continue;
+    if (!pair.fails(strict) && pair.change != Change::kDisturbed) continue;
     table.closing.push_back(one_line(fmt::format(
         "{}: {} on {} ({}, device {}): {}", name_of(pair.change), shown(row.kernel),
         case_in_words(row), shown(row.host), shown(row.device), shown(detail_of(pair)))));

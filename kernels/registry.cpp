@@ -13,6 +13,15 @@
 #endif
 
 namespace gemmflops {
+namespace {
+
+Refusal without_wgmma_code(const Problem& /*problem*/, const DeviceInfo& gpu) {
+  if (!gpu.lacks_wgmma_code) return std::nullopt;
+  return "its machine code won't load: CUDA_FORCE_PTX_JIT is set, or this build is for another "
+         "card";
+}
+
+}  // namespace
 
 std::vector<Kernel> built_in_kernels() {
   using enum Dtype;
@@ -21,8 +30,9 @@ std::vector<Kernel> built_in_kernels() {
   const Support wide{{kFp64, kFp32}, features};
   const Support any{{kFp64, kFp32, kTf32, kFp16, kBf16, kFp8, kFp8Fast, kInt8}, features};
   const Support mma{{kFp64, kTf32, kFp16, kBf16, kInt8}, features, 80};
-  const Support wgmma{{kTf32, kFp16, kBf16, kFp8, kFp8Fast, kInt8}, features, 90, 90};
-  const Support split{{kFp32}, features, 90, 90};
+  const Support wgmma{
+      {kTf32, kFp16, kBf16, kFp8, kFp8Fast, kInt8}, features, 90, 90, without_wgmma_code};
+  const Support split{{kFp32}, features, 90, 90, without_wgmma_code};
   const Support cublas{
       .dtypes = any.dtypes, .features = features, .rules = IF_CUDA(gpu::cublas_refusal)};
   // clang-format off

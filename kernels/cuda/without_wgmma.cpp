@@ -1,4 +1,5 @@
 // Stands in for all that is built on wgmma, in a build for cards that lack it.
+#include "device/cuda/open_cuda.hpp"
 #include "kernels/cuda/gpu_kernels.hpp"
 #include "kernels/cuda/split/split.hpp"
 #include "probe/gpu_loops.hpp"
@@ -16,6 +17,7 @@ Launcher gpu::split_launcher(const Problem&, const Tiling&, Device&) {
   throw Unsupported(kLeftOut);
 }
 std::vector<Launcher> gpu::prepare_split(const Problem&, Device&) { throw Unsupported(kLeftOut); }
+bool wgmma_code_loads() { return false; }
 void add_wgmma_loops(Device&, std::vector<Loop>&) {}
 
 }  // namespace gemmflops

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 
 #include "analyze/hosts.hpp"
@@ -15,7 +16,7 @@ namespace {
 
 struct Card {
   std::vector<const Row*> rows;
-  /// By model and key.
+  /// By model and key. Disturbed rows are here only for want of others.
   std::map<std::string, std::vector<const Row*>> timed;
 
   [[nodiscard]] bool measured() const { return std::ranges::any_of(rows, &Row::ok); }
@@ -30,6 +31,14 @@ std::string peer_key(const Row& row) {
                      row.device == "cpu" ? row.processors.value_or(0) : 0);
 }
 
+void add_preferring_undisturbed(std::vector<const Row*>& rows, const Row& row) {
+  if (!rows.empty() && rows[0]->time_is_disturbed() != row.time_is_disturbed()) {
+    if (row.time_is_disturbed()) return;
+    rows.clear();
+  }
+  rows.push_back(&row);
+}
+
 double median_gflops(const std::vector<const Row*>& rows) {
   std::vector<double> speeds(rows.size());
   std::ranges::transform(rows, speeds.begin(),
@@ -41,15 +50,17 @@ std::string work_in_words(const Row& row) {
   return fmt::format("{} on {}", row.kernel.value_or("?"), case_in_words(row));
 }
 
-Text slowness(const Card& card, const Medians& medians, double tolerance_pct) {
+/// Among the rows that were disturbed, or among those that were not.
+Text slowness(const Card& card, const Medians& medians, double tolerance_pct, bool disturbed) {
   for (const Row* row : card.rows) {
-    if (row->status == status::kTooSlow && medians.contains(peer_key(*row))) {
+    if (!disturbed && row->status == status::kTooSlow && medians.contains(peer_key(*row))) {
       return fmt::format("too slow to time, unlike others of its model ({})", work_in_words(*row));
     }
   }
   Text words;
   double lowest = 1 - tolerance_pct / 100;
   for (const auto& [key, rows] : card.timed) {
+    if (rows[0]->time_is_disturbed() != disturbed) continue;
     const double own = median_gflops(rows);
     const double usual = medians.at(key);
     if (own / usual >= lowest) continue;
@@ -61,7 +72,7 @@ Text slowness(const Card& card, const Medians& medians, double tolerance_pct) {
 }
 
 /// A card is held to its best row of each arithmetic: a small case or a naive kernel is no fault.
-Text shortfall(const Card& card, double floor_pct) {
+Text shortfall(const Card& card, double floor_pct, bool disturbed) {
   std::map<std::pair<Text, Text>, const Row*> best;
   for (const Row* row : card.rows) {
     if (!row->ok()) continue;
@@ -69,6 +80,7 @@ Text shortfall(const Card& card, double floor_pct) {
     if (chosen == nullptr || row->peak_pct > chosen->peak_pct) chosen = row;
   }
   for (const auto& [kind, row] : best) {
+    if (row->time_is_disturbed() != disturbed) continue;
     if (!row->peak_pct)
       return "no share of peak to hold against the floor; measure with a time and --peak";
     if (*row->peak_pct < floor_pct) {
@@ -101,8 +113,15 @@ void examine(const Card& card, const Medians& medians, const Standards& standard
   if (!card.measured() && std::ranges::none_of(card.rows, &Row::is_fault)) {
     add("unmeasured", "no row is ok: " + first.reason.value_or("no reason given"));
   }
-  add("slow", slowness(card, medians, standards.tolerance_pct));
-  if (standards.min_peak_pct) add("under_floor", shortfall(card, *standards.min_peak_pct));
+  const auto under_floor = [&](bool disturbed) {
+    return standards.min_peak_pct ? shortfall(card, *standards.min_peak_pct, disturbed) : Text();
+  };
+  add("slow", slowness(card, medians, standards.tolerance_pct, false));
+  add("under_floor", under_floor(false));
+  const Text slow = slowness(card, medians, standards.tolerance_pct, true);
+  if (const Text low = slow ? slow : under_floor(true)) {
+    add("disturbed", "it was busy with other work, so it may be healthy; it read " + *low);
+  }
   if (const auto row = std::ranges::find_if(card.rows, was_slowed_by_fault);
       row != card.rows.end()) {
     add("throttled", fmt::format("slowed by {}{}", (*row)->throttle.value_or(""),
@@ -121,20 +140,23 @@ Health check_rows(std::span<const Row> rows, const Standards& standards) {
     Card& card = cards[fmt::format("{}\n{}", row.host.value_or(""),
                                    row.device_uuid.value_or(row.device.value_or("")))];
     card.rows.push_back(&row);
-    if (row.ok() && row.gflops > 0) {
-      card.timed[peer_key(row)].push_back(&row);
+    if (row.ok() && row.gflops > 0) add_preferring_undisturbed(card.timed[peer_key(row)], row);
+  }
+  // Disturbed cards set the standard only where all are.
+  std::unordered_map<std::string, std::array<std::vector<double>, 2>> peers;
+  for (const Card& card : cards.values()) {
+    for (const auto& [key, timed] : card.timed) {
+      peers[key][timed[0]->time_is_disturbed() ? 1 : 0].push_back(median_gflops(timed));
     }
   }
-  std::unordered_map<std::string, std::vector<double>> peers;
-  for (const Card& card : cards.values()) {
-    for (const auto& [key, timed] : card.timed) peers[key].push_back(median_gflops(timed));
-  }
   Medians medians;
-  for (const auto& [key, speeds] : peers) medians[key] = median(speeds);
+  for (const auto& [key, speeds] : peers) medians[key] = median(speeds[speeds[0].empty() ? 1 : 0]);
 
   const bool has_gpus =
       std::ranges::any_of(rows, [](const Row& row) { return row.device != "cpu"; });
   Health health;
+  health.disturbed_rows =
+      static_cast<std::size_t>(std::ranges::count_if(rows, &Row::time_is_disturbed));
   std::map<std::string, bool> hosts;
   for (const Card& card : cards.values()) {
     examine(card, medians, standards, health.findings);

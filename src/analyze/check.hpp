@@ -18,7 +18,8 @@ struct Standards {
 };
 
 struct Finding {
-  /// `slow`, `under_floor`, `wrong`, `error`, `throttled`, `unmeasured`, `count`, `host` or `file`.
+  /// `slow`, `under_floor`, `disturbed`, `wrong`, `error`, `throttled`, `unmeasured`, `count`,
+  /// `host` or `file`.
   std::string kind;
   std::string message;
   Text host = {};
@@ -29,6 +30,7 @@ struct Finding {
 struct Health {
   std::size_t cards = 0;
   std::size_t hosts = 0;
+  std::size_t disturbed_rows = 0;
   /// At most one of each kind for a card: its worst.
   std::vector<Finding> findings;
 };

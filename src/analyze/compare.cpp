@@ -34,9 +34,11 @@ Repeats summarise(const RowList& rows) {
   std::vector<double> times;
   std::vector<double> noises;
   std::vector<double> errors;
+  repeats.disturbed = std::ranges::none_of(
+      rows, [](const Row* row) { return row->time_ms > 0 && !row->time_is_disturbed(); });
   for (const Row* row : rows) {
     if (row->rel_error) errors.push_back(*row->rel_error);
-    if (!row->ok() || row->time_ms <= 0) continue;
+    if (!row->ok() || row->time_ms <= 0 || row->time_is_disturbed() != repeats.disturbed) continue;
     times.push_back(row->time_ms.value_or(0));
     noises.push_back(row->noise_pct.value_or(kUnknownNoisePct));
   }
@@ -66,9 +68,12 @@ Change classify(const RowChange& pair, double tolerance_pct) {
 
   const double change_pct = 100 * (std::max(*pair.speedup, 1 / *pair.speedup) - 1);
   if (change_pct > tolerance_pct && change_pct > pair.noise_pct) {
+    // Other work only adds time, so it can explain the slower side alone.
+    if ((*pair.speedup > 1 ? pair.before : pair.after).disturbed) return Change::kDisturbed;
     return *pair.speedup > 1 ? Change::kFaster : Change::kSlower;
   }
-  return pair.noise_pct > tolerance_pct ? Change::kNoisy : Change::kSame;
+  if (pair.noise_pct <= tolerance_pct) return Change::kSame;
+  return pair.before.disturbed || pair.after.disturbed ? Change::kDisturbed : Change::kNoisy;
 }
 
 std::set<std::string> values_of(Rows rows, const char* name) {
@@ -151,7 +156,7 @@ RowChange change_between(const Sides& sides, double tolerance_pct) {
 bool RowChange::fails(bool strict) const {
   return change == Change::kSlower || change == Change::kLessAccurate ||
          change == Change::kBroken || change == Change::kMissing ||
-         (strict && change == Change::kNoisy);
+         (strict && (change == Change::kNoisy || change == Change::kDisturbed));
 }
 
 Changes compare_rows(Rows before, Rows after, double tolerance_pct) {

@@ -19,11 +19,13 @@ enum class Change : std::uint8_t {
   kBroken,
   kMissing,
   kNew,
-  kFixed
+  kFixed,
+  kDisturbed
 };
 
-inline constexpr std::array<std::string_view, 9> kChangeNames{
-    "same", "faster", "slower", "noisy", "less_accurate", "broken", "missing", "new", "fixed"};
+inline constexpr std::array<std::string_view, 10> kChangeNames{
+    "same",   "faster",  "slower", "noisy", "less_accurate",
+    "broken", "missing", "new",    "fixed", "disturbed"};
 
 /// The rows of one file that were asked the same.
 struct Repeats {
@@ -34,6 +36,8 @@ struct Repeats {
   Real rel_error;
   /// Within the rows or between them, whichever is larger.
   double noise_pct = 0;
+  /// Set if all the times are. Otherwise only the undisturbed ones count.
+  bool disturbed = false;
 };
 
 struct RowChange {

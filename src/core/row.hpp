@@ -58,8 +58,13 @@ using Real = std::optional<double>;
   FIELD(Integer, schema) \
   \
   FIELD(Text, peak_basis) FIELD(Real, peak_gbytes_per_s) FIELD(Real, launch_floor_ms) \
-  FIELD(Text, plugin_flags) FIELD(Text, plugin_digest)
+  FIELD(Text, plugin_flags) FIELD(Text, plugin_digest) \
+  \
+  FIELD(Real, busy_pct) FIELD(Real, peak_busy_pct)
 // clang-format on
+
+/// A measurement is disturbed if other work held it up for at least this share of its time.
+inline constexpr double kDisturbedPct = 10;
 
 /// The result for one device, case and kernel, complete in itself. Unknown is empty.
 struct Row {
@@ -70,6 +75,8 @@ struct Row {
   bool operator==(const Row&) const = default;
 
   [[nodiscard]] bool ok() const { return status == status::kOk; }
+  [[nodiscard]] bool time_is_disturbed() const { return busy_pct >= kDisturbedPct; }
+  [[nodiscard]] bool peak_is_disturbed() const { return peak_busy_pct >= kDisturbedPct; }
   [[nodiscard]] bool is_fault() const {
     return status == status::kWrong || status == status::kError;
   }

@@ -47,6 +47,8 @@ struct Ceilings {
   std::optional<double> gbytes_per_s;
   /// Of a launch that does nothing.
   std::optional<double> launch_seconds;
+  /// The share of the device that other work took while they were measured.
+  double lost_share = 0;
 };
 
 enum class Replay : std::uint8_t {
@@ -73,6 +75,14 @@ class Device {
   /// Called after each sample, with its length.
   virtual void rest(double seconds) = 0;
 
+  /// Calls `work`, and gives the share of the device that went to other processes meanwhile: 0
+  /// to 1.
+  virtual double lost_share_during(const std::function<void()>& work) = 0;
+
+  /// Waits for all that this process has started, on any stream or thread. Threads count as done
+  /// once none has run for `quiet_seconds`, or after `most_seconds`.
+  virtual void await_idle(double quiet_seconds, double most_seconds) = 0;
+
   virtual Index free_bytes() = 0;
   /// Throws OutOfMemory.
   virtual Buffer allocate(Index bytes) = 0;
@@ -81,6 +91,8 @@ class Device {
 
   /// Says whether any element held another value before.
   virtual bool fill(const FillJob& job) = 0;
+  /// The same as a step in a batch, with no answer to wait for.
+  virtual void queue_fill(const FillJob& job) { fill(job); }
   /// The lowest index whose element fails is_result.
   virtual std::optional<Index> find_non_result(const void* first, Scalar scalar, Index count) = 0;
   virtual Tally compare(const Comparison& comparison, std::span<const Tile> tiles) = 0;

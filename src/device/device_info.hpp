@@ -22,10 +22,14 @@ struct DeviceInfo {
   std::optional<double> max_clock_mhz;
   /// From the memory's clock and bus.
   std::optional<double> gbytes_per_s;
+  /// A speed that shows work to have been skipped.
+  std::optional<double> unreachable_gflops;
   /// The last-level cache.
   Index cache_bytes = 0;
   /// Whether a kernel in a graph can start before the one before it ends, as from CUDA 12.3.
   bool overlaps_in_graphs = false;
+  /// Set on a Hopper card that can't load the wgmma kernel, which has no PTX.
+  bool lacks_wgmma_code = false;
   std::optional<std::string> uuid;
   std::optional<std::string> pci;
   std::optional<std::string> driver;

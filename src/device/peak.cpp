@@ -232,4 +232,17 @@ Peak gpu_peak(const DeviceInfo& gpu, Dtype dtype) {
   return peak;
 }
 
+std::optional<double> unreachable_gflops(const DeviceInfo& gpu) {
+  // For overclocking, and for schemes such as Strassen's that save multiplications.
+  constexpr double kMargin = 1.5;
+  const Architecture* architecture = find_architecture(gpu);
+  if (architecture == nullptr || architecture->tensor.fp16 == kUnknown || !gpu.max_clock_mhz) {
+    return std::nullopt;
+  }
+  // Without tensor cores, a lane does at most four int8 multiply-adds at once.
+  const int rate = std::max({8 * architecture->fp32_lanes, architecture->tensor.fp16,
+                             architecture->tensor.fp8, architecture->tensor.int8});
+  return kMargin * gpu.processors * rate * *gpu.max_clock_mhz / 1e3;
+}
+
 }  // namespace gemmflops

@@ -16,6 +16,8 @@ struct Peak {
   std::string basis;
   /// Of the whole device, for holding a speed against the clock that it really ran at.
   std::optional<double> flop_per_clock;
+  /// Of a measured peak: the share of the device that other work took meanwhile.
+  std::optional<double> lost_share = std::nullopt;
 };
 
 /// What one SM has. Each is empty where the table doesn't know it.
@@ -30,5 +32,8 @@ SmUnits units_per_sm(const DeviceInfo& gpu);
 
 /// The dense peak: SMs × operations per SM per clock of the dtype's best unit × clock.
 Peak gpu_peak(const DeviceInfo& gpu, Dtype dtype);
+
+/// Well above what the fastest unit does at the highest clock, in any dtype.
+std::optional<double> unreachable_gflops(const DeviceInfo& gpu);
 
 }  // namespace gemmflops

@@ -11,12 +11,15 @@ namespace gemmflops {
 
 inline constexpr int kCheckTile = 64;
 
-/// Where a kCheckTile × kCheckTile part of C begins.
-struct Tile {
+/// A place in C.
+struct Element {
   Index matrix;
   Index row;
   Index column;
 };
+
+/// A kCheckTile × kCheckTile part of C, named by its first element.
+using Tile = Element;
 
 /// How some elements of C differ from the reference, in units of `Comparison::expected_rms`.
 struct Tally {

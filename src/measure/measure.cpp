@@ -7,33 +7,57 @@
 #include "measure/check/limits.hpp"
 #include "measure/trial.hpp"
 #include "util/errors.hpp"
+#include "util/stopwatch.hpp"
 
 namespace gemmflops {
 namespace {
 
 using Outcomes = std::map<std::string, Outcome>;
 
-/// The kernels of a group take their samples in turn, on the same inputs, so that a drift in
-/// temperature or clock meets them all alike.
+using Stage = Trial::Stage;
+
+/// The kernels take their samples in turn, so that a drift in temperature or clock meets them all
+/// alike. Other work on the device is looked for after each stretch of rounds.
+void take_samples(std::list<Trial>& trials, Device& device) {
+  constexpr int kRoundsPerStretch = 16;
+  const auto is_sampling = [](const Trial& trial) { return trial.stage() == Stage::kSample; };
+  while (std::ranges::any_of(trials, is_sampling)) {
+    std::vector<Trial*> sampling;
+    for (Trial& trial : trials) {
+      if (is_sampling(trial)) sampling.push_back(&trial);
+    }
+    const Stopwatch stretch;
+    const double share = device.lost_share_during([&] {
+      for (int round = 0; round < kRoundsPerStretch; ++round) {
+        for (Trial* trial : sampling) trial->advance(Stage::kSample);
+      }
+    });
+    for (Trial* trial : sampling) trial->count_lost(share, stretch.seconds());
+  }
+}
+
+/// The kernels of a group are timed together, on the same inputs.
 void measure_group(std::span<const Kernel* const> group, const Case& job, Workload& workload,
                    const Announce& announce, Outcomes& outcomes) {
+  const auto fill = [&](int launches) {
+    announce("", kOwnWorkSeconds);
+    workload.fill_inputs(job.fill, 0, launches);
+  };
   std::list<Trial> trials;
   for (const Kernel* kernel : group) {
-    announce("", kOwnWorkSeconds);
-    workload.fill_inputs(job.fill, 0, 1);
-    trials.emplace_back(Runner{*kernel, job, workload, announce}, outcomes[kernel->name])
-        .attempt(&Trial::start);
+    trials.emplace_back(Runner{*kernel, job, workload, announce}, outcomes[kernel->name]);
   }
-  if (trials.size() > 1) {
-    announce("", kOwnWorkSeconds);
-    workload.fill_inputs(job.fill, 0, workload.most_launches());
-  }
-  while (std::ranges::any_of(trials, &Trial::wants_sample)) {
+  while (!trials.empty()) {
     for (Trial& trial : trials) {
-      if (trial.wants_sample()) trial.attempt(&Trial::sample);
+      fill(1);
+      while (trial.stage() == Stage::kStart) trial.advance(Stage::kStart);
     }
+    if (trials.size() > 1) fill(workload.most_launches());
+    for (Trial& trial : trials) trial.advance(Stage::kSustain);
+    take_samples(trials, workload.device());
+    for (Trial& trial : trials) trial.advance(Stage::kFinish);
+    trials.remove_if([](const Trial& trial) { return trial.stage() == Stage::kDone; });
   }
-  for (Trial& trial : trials) trial.attempt(&Trial::finish);
 }
 
 void measure_kernels(std::span<const Kernel* const> kernels, const Case& job, Device& device,

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "kernels/registry.hpp"
 #include "util/text.hpp"
@@ -19,6 +20,8 @@ constexpr double kMostGainOnLimit = 2;
 // Significant digits.
 constexpr int kFine = 7;
 constexpr int kCoarse = 4;
+
+double whole_pct(double share) { return std::round(100 * share); }
 
 void add_device(Row& row, const DeviceInfo& info) {
   row.device = info.id;
@@ -71,6 +74,8 @@ void add_bound(Row& row, const Case& job, double seconds, double peak_gflops, De
   // The CPU's ceilings take time to measure, which --peak declines.
   if (device.info().kind == DeviceKind::kCpu && job.method->peak_gflops) return;
   const Ceilings ceilings = device.ceilings();
+  if (row.peak_busy_pct)
+    row.peak_busy_pct = std::max(*row.peak_busy_pct, whole_pct(ceilings.lost_share));
   row.peak_gbytes_per_s = rounded(ceilings.gbytes_per_s, kCoarse);
   if (!ceilings.gbytes_per_s || !ceilings.launch_seconds) return;
   row.launch_floor_ms = rounded(*ceilings.launch_seconds * 1e3, kCoarse);
@@ -81,7 +86,7 @@ void add_bound(Row& row, const Case& job, double seconds, double peak_gflops, De
       std::max({std::pair(job.problem.flop() / 1e9 / peak_gflops, std::string_view("compute")),
                 {cached ? 0 : bytes / 1e9 / *ceilings.gbytes_per_s, "memory"},
                 {*ceilings.launch_seconds, "launch"}});
-  if (seconds * kMostGainOnLimit >= limit_seconds) row.bound = limit;
+  if (seconds * kMostGainOnLimit >= limit_seconds && !row.peak_is_disturbed()) row.bound = limit;
 }
 
 void add_endurance(Row& row, const Problem& problem, const Settled& settled) {
@@ -155,7 +160,15 @@ Row make_row(const Case& job, const std::string& kernel, const Outcome& outcome,
 
   const Reading& reading = *outcome.reading;
   add_speed(row, job.problem, reading, peak);
+  row.busy_pct = whole_pct(outcome.lost_share);
+  if (peak.lost_share) row.peak_busy_pct = whole_pct(*peak.lost_share);
   if (peak.gflops) add_bound(row, job, reading.seconds, *peak.gflops, device);
+  if (row.time_is_disturbed()) {
+    append_item(row.notes, "disturbed: the device was busy with other work while this was timed");
+  }
+  if (row.peak_is_disturbed()) {
+    append_item(row.notes, "the CPU was busy with other work while its peak was measured");
+  }
   if (outcome.settled) add_endurance(row, job.problem, *outcome.settled);
   if (outcome.transfer_seconds) row.transfer_ms = rounded(*outcome.transfer_seconds * 1e3, kFine);
   if (const Text warning = low_clock_warning(row, info)) append_item(row.notes, *warning);
@@ -171,6 +184,9 @@ void add_speedups(std::vector<Row>& rows, const Method& method) {
     for (Row& row : rows) {
       if (!row.time_ms) continue;
       row.baseline = name;
+      if (baseline->time_is_disturbed() && !row.time_is_disturbed()) {
+        append_item(row.notes, "its baseline was timed on a busy device");
+      }
       row.speedup = rounded(*baseline_ms / *row.time_ms, kFine);
     }
     return;

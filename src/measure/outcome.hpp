@@ -17,6 +17,8 @@ struct Outcome {
   Text variant{};
   std::optional<Emulation> emulation{};
   std::optional<Reading> reading{};
+  /// Of the time in which it was timed, the share that other work took.
+  double lost_share = 0;
   std::optional<Settled> settled{};
   std::optional<double> transfer_seconds{};
   std::optional<Verdict> verdict{};

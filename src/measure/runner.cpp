@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "util/errors.hpp"
+#include "util/stopwatch.hpp"
 
 namespace gemmflops {
 
@@ -22,8 +24,12 @@ std::vector<Launcher> Runner::prepare(const Problem& problem) const {
 Recording Runner::record(const Launch& launch, int launches, Replay replay) {
   announce_own_work();
   workload.extend_inputs(launches);
+  return record(launch, workload.operands(launches), replay);
+}
+
+Recording Runner::record(const Launch& launch, std::vector<Operands> operands, Replay replay) {
   announce_launch();
-  return {device().batch(job.problem, launch, workload.operands(launches), replay), launches};
+  return {device().batch(job.problem, launch, operands, replay), std::move(operands)};
 }
 
 int Runner::launches_per_sample(double launch_seconds) const {
@@ -45,6 +51,12 @@ Timing Runner::run_and_rest(Batch& batch) {
   const Timing timing = run(batch);
   device().rest(timing.seconds);
   return timing;
+}
+
+void Runner::watch(const std::function<void()>& work) {
+  const Stopwatch stopwatch;
+  const double share = device().lost_share_during(work);
+  lost.add(share, stopwatch.seconds());
 }
 
 void Runner::announce_launch() const {

@@ -10,6 +10,10 @@ namespace {
 /// Copies don't take the last of the memory, which kernels may want for scratch.
 constexpr double kLeftForScratchBytes = 1 << 30;
 
+/// In every type, these bytes make a small finite number. Unlike a NaN, it changes when a kernel
+/// adds to it, and unlike zero, when a kernel clears or scales it.
+constexpr std::uint8_t kMarkByte = 0x05;
+
 }  // namespace
 
 Workload::Workload(Device& device, const Case& job)
@@ -51,6 +55,16 @@ std::vector<Operands> Workload::operands(int launches) const {
   return all;
 }
 
+std::vector<Operands> Workload::lasting_operands(int launches) const {
+  const std::vector<Operands> all = operands(launches);
+  std::vector<Operands> lasting(
+      static_cast<std::size_t>(std::min(launches, rotation_.output_copies)));
+  for (int launch = 0; launch < launches; ++launch) {
+    lasting.begin()[rotation_.output_of(launch, launches)] = all.begin()[launch];
+  }
+  return lasting;
+}
+
 void Workload::fill_inputs(Fill fill, std::uint64_t generation, int launches) {
   fills_.clear();
   std::uint64_t key = scramble(scramble(seed_) + generation);
@@ -78,18 +92,40 @@ bool Workload::restore_inputs() {
   return changed;
 }
 
+void Workload::change_input(std::size_t input, int launch, std::uint64_t key) {
+  FillJob job = fills_.at(input % fills_.size());
+  job.first = static_cast<std::byte*>(job.first) +
+              job.stride_elements * size_of(job.scalar) * rotation_.input_of(launch);
+  job.copies = 1;
+  job.key = key;
+  device_.queue_fill(job);
+}
+
 void Workload::poison_outputs(int launches) {
-  device_.set_bytes(c_.memory.get(),
-                    kGuardBytes + c_.stride * std::min(launches, rotation_.output_copies),
-                    poison_byte(c_.scalar));
+  const std::vector<Operands> outputs = lasting_operands(launches);
+  device_.set_bytes(c_.memory.get(), kGuardBytes + c_.stride * std::ssize(outputs), kMarkByte);
+  for (const Operands& output : outputs)
+    device_.set_bytes(output.c, c_.bytes, poison_byte(c_.scalar));
+}
+
+std::byte* Workload::address_of(void* c, const Element& element) const {
+  return static_cast<std::byte*>(c) +
+         problem_.c_index(element.matrix, element.row, element.column) * size_of(c_.scalar);
+}
+
+void Workload::spoil(void* c, const Element& element) {
+  device_.set_bytes(address_of(c, element), size_of(c_.scalar), kMarkByte);
+}
+
+bool Workload::is_spoiled(void* c, const Element& element) const {
+  return std::ranges::all_of(device_.read_bytes(address_of(c, element), size_of(c_.scalar)),
+                             [](std::uint8_t byte) { return byte == kMarkByte; });
 }
 
 std::uint64_t Workload::fingerprint_outputs(int launches) const {
   const std::vector<Operands> all = operands(launches);
-  const std::uint64_t first = device_.fingerprint(all.front().c, c_.bytes);
-  return all.back().c == all.front().c
-             ? first
-             : scramble(first) + device_.fingerprint(all.back().c, c_.bytes);
+  const std::uint64_t first = fingerprint_output(all.front().c);
+  return all.back().c == all.front().c ? first : scramble(first) + fingerprint_output(all.back().c);
 }
 
 std::optional<Index> Workload::find_stray_write(const void* c) const {
@@ -97,8 +133,8 @@ std::optional<Index> Workload::find_stray_write(const void* c) const {
   const std::vector<std::uint8_t> after = device_.read_bytes(first + c_.bytes, kGuardBytes);
   const std::vector<std::uint8_t> before = device_.read_bytes(first - kGuardBytes, kGuardBytes);
   for (Index distance = 1; distance <= kGuardBytes; ++distance) {
-    if (after.begin()[distance - 1] != poison_byte(c_.scalar)) return distance;
-    if (before.end()[-distance] != poison_byte(c_.scalar)) return -distance;
+    if (after.begin()[distance - 1] != kMarkByte) return distance;
+    if (before.end()[-distance] != kMarkByte) return -distance;
   }
   return std::nullopt;
 }

@@ -20,6 +20,12 @@ class Workload {
   /// The operands of each launch of a batch.
   [[nodiscard]] std::vector<Operands> operands(int launches) const;
 
+  /// Of the launches whose C no later one overwrites. The first has the first launch's C.
+  [[nodiscard]] std::vector<Operands> lasting_operands(int launches) const;
+
+  /// What the inputs were last filled with.
+  [[nodiscard]] Fill fill() const { return fills_.at(0).fill; }
+
   /// Fills a batch's inputs. The values follow from the case's seed, `fill` and `generation` alone.
   void fill_inputs(Fill fill, std::uint64_t generation, int launches);
 
@@ -29,9 +35,20 @@ class Workload {
   /// Undoes any change to the inputs since they were filled, and says whether there was one.
   bool restore_inputs();
 
-  /// Fills every C and its guard bands with poison.
+  /// Queues new values for one input of one launch, counting round the inputs. To restore_inputs,
+  /// that is a change.
+  void change_input(std::size_t input, int launch, std::uint64_t key);
+
+  /// Fills every C with poison, and renews its guard bands.
   void poison_outputs(int launches);
 
+  /// Queues a write to one element of C, of a value that looks like any other.
+  void spoil(void* c, const Element& element);
+  [[nodiscard]] bool is_spoiled(void* c, const Element& element) const;
+
+  [[nodiscard]] std::uint64_t fingerprint_output(const void* c) const {
+    return device_.fingerprint(c, c_.bytes);
+  }
   /// Of what the first and the last launch of a batch wrote.
   [[nodiscard]] std::uint64_t fingerprint_outputs(int launches) const;
 
@@ -48,6 +65,8 @@ class Workload {
   };
 
   [[nodiscard]] Copies allocate_input(const MatrixDesc& matrix) const;
+
+  [[nodiscard]] std::byte* address_of(void* c, const Element& element) const;
 
   Device& device_;
   Problem problem_;

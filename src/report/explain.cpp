@@ -61,8 +61,9 @@ Text misalignment_in_words(const Row& row) {
 
 std::vector<std::string> explain_gap(const Row& row) {
   std::vector<std::string> lines;
+  const bool disturbed = row.time_is_disturbed() || row.peak_is_disturbed();
   if (const Text limit = limit_in_words(row);
-      limit && row.peak_pct && (row.peak_pct <= 100 || row.clock_mhz)) {
+      !disturbed && limit && row.peak_pct && (row.peak_pct <= 100 || row.clock_mhz)) {
     lines.push_back(fmt::format("{} reaches {:.{}f}% of peak: {}.", shown(row.kernel),
                                 *row.peak_pct, *row.peak_pct < 1 ? 2 : 0, *limit));
   }

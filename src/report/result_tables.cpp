@@ -106,6 +106,22 @@ void add_footnotes(Rows rows, Table& table) {
   if (!numbers.empty()) table.result_columns.push_back(std::move(marks));
 }
 
+void add_busy_warnings(Rows rows, Table& table) {
+  const auto worst = [&](Real Row::* share) { return std::ranges::max(rows, {}, share).*share; };
+  if (const auto count = std::ranges::count_if(rows, &Row::time_is_disturbed); count > 0) {
+    table.closing.push_back(fmt::format(
+        "The device was busy: other work disturbed {1}, for up to {0}% of the time. Measure again "
+        "when it is idle.",
+        shown(worst(&Row::busy_pct), "{:.0f}"), counted(static_cast<std::size_t>(count), "row")));
+  }
+  if (std::ranges::any_of(rows, &Row::peak_is_disturbed)) {
+    table.closing.push_back(
+        fmt::format("Other work disturbed the CPU for {}% of the time in which its peak was "
+                    "measured, so the peak may be too low; --peak sets it.",
+                    shown(worst(&Row::peak_busy_pct), "{:.0f}")));
+  }
+}
+
 Table speed_table(Rows rows, const std::vector<std::string>& remarks) {
   Table table;
   add_heading(rows, remarks, table);
@@ -122,6 +138,7 @@ Table speed_table(Rows rows, const std::vector<std::string>& remarks) {
     return row.rel_error == 0 ? "0" : shown(row.rel_error, "{:.1e}");
   }));
   add_footnotes(rows, table);
+  add_busy_warnings(rows, table);
   return table;
 }
 

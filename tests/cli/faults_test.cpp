@@ -95,5 +95,20 @@ TEST(Faults, NvmlIsMatchedByAddressAndMayRefuse) {
   EXPECT_TRUE(refused.ok() && !refused.power_limit_w && refused.driver == "470.57.02");
 }
 
+// Both processes are held to one core, so each gets half of it at most.
+TEST(BusyCpu, IsNoticedAndNothingIsExplained) {
+  const Shell shell;
+  const Finished run = shell.run(R"(
+    core=$(taskset -cp $$ | sed 's/.* //; s/[-,].*//')
+    taskset -c $core timeout 100 sh -c 'while :; do :; done' &
+    taskset -c $core gemmflops --device cpu --n 200 --kernel naive --samples 20 -o a.json
+    kill $!)");
+  const Row row = shell.rows_in("a.json").at(0);
+  EXPECT_TRUE(row.ok() && row.time_is_disturbed() && row.peak_is_disturbed() && !row.bound)
+      << run.out;
+  EXPECT_TRUE(contains(run.out, "The device was busy"));
+  EXPECT_FALSE(contains(run.out, "-bound"));
+}
+
 }  // namespace
 }  // namespace gemmflops::test

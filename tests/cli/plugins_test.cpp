@@ -202,7 +202,9 @@ TEST_F(Plugins, OnAGpuOnlyWorkThatIsTimedCanPass) {
   EXPECT_EQ(run.exit_code, 4) << run.err;
   const std::vector<Row> rows = run.rows();
   ASSERT_EQ(rows.size(), 7U);
-  EXPECT_TRUE(rows[0].ok() && rows[0].baseline == "cublas" && !rows[0].notes) << show(rows[0]);
+  EXPECT_TRUE(rows[0].ok() && rows[0].baseline == "cublas" &&
+              (!rows[0].notes || rows[0].time_is_disturbed()))
+      << show(rows[0]);
   for (const Row& row : {rows[1], rows[2]})
     EXPECT_TRUE(row.ok() && contains(row.notes, "device-wide synchronise")) << show(row);
   EXPECT_TRUE(failed_as(rows[3], status::kWrong, "C["));

@@ -36,6 +36,8 @@ TEST_P(Checker, FailsEachPlantedBugAndNamesThePlace) {
       {"drops-tail", "and should be"},
       {"transposes", "and should be"},
       {"past-end", "past its end"},
+      {"adds-past-end", "past its end"},
+      {"clears-past-end", "past its end"},
       {"before-start", "before its start"},
       {"clears-input", "the inputs changed"}};
   std::vector<std::string> names{"right"};
@@ -75,6 +77,17 @@ TEST_P(Checker, ZerosGiveNoErrorAndHideNoBug) {
   EXPECT_TRUE(rows[0].ok()) << show(rows[0]);
   EXPECT_EQ(rows[0].rel_error, 0);
   EXPECT_TRUE(failed_as(rows[1], status::kWrong, "is 0 and should be"));
+}
+
+TEST_P(Checker, PositiveDataHidesNoBug) {
+  const std::vector<std::string> names{"right", "mean-of-positive", "drops-tail"};
+  for (const Method& method : {timed(names), once(names)}) {
+    const Case job = case_of({Dtype::kBf16, {}, 4, 4, 131072}, method, Fill::kPositive);
+    const std::vector<Row> rows = measure(device(), job);
+    EXPECT_TRUE(rows[0].ok()) << show(rows[0]);
+    EXPECT_TRUE(failed_as(rows[1], status::kWrong, "on normal data, C["));
+    EXPECT_TRUE(failed_as(rows[2], status::kWrong, "on normal data, C["));
+  }
 }
 
 TEST_P(Checker, LaunchErrorIsAnErrorRowAndTheNextKernelRuns) {

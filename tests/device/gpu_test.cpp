@@ -55,6 +55,25 @@ TEST_F(Gpu, BlockingLaunchesStillEnd) {
   EXPECT_TRUE(contains(run.rows().at(0).environment, "CUDA_LAUNCH_BLOCKING=1"));
 }
 
+TEST_F(Gpu, ASecondProcessIsNoticed) {
+  const Finished run = shell_.run(
+      "gemmflops --n 2048 --kernel tiled --sustain 60s >/dev/null & "
+      "for try in $(seq 10); do gemmflops --n 1024 --kernel tiled --json | tee a.json | grep -q "
+      "busy.with && break; done; "
+      "kill $!; wait; cat a.json");
+  const Row row = run.rows().at(0);
+  EXPECT_TRUE(row.ok() && row.time_is_disturbed()) << show(row);
+}
+
+TEST_F(Gpu, CublasBestIsRightWhereCublasMayNotBe) {
+  for (const Dtype dtype : {Dtype::kFp16, Dtype::kBf16}) {
+    const std::vector<Row> rows =
+        measure(gpu(), case_of({dtype, {}, 64, 64, 11528}, timed({"cublas", "cublas-best"})));
+    EXPECT_TRUE(rows[1].ok()) << show(rows[1]);
+    EXPECT_TRUE(rows[0].ok() || contains(rows[1].notes, "was wrong")) << show(rows[1]);
+  }
+}
+
 TEST_F(Gpu, SweepGoesOnPastACaseThatDoesNotFit) {
   const std::vector<Row> rows =
       shell_.run("gemmflops --n 256,400000,512 --kernel cublas --json").rows();

@@ -107,7 +107,7 @@ TEST_P(Probe, SustainedRowsAreCheckedAndOnlyAGpuHasTransfers) {
     // A busy machine can spoil a measured limit, which is the one excuse for naming no bound.
     const bool outran_a_limit = row.launch_floor_ms > 2 * row.time_ms.value_or(0) ||
                                 row.gbytes_per_s > 2 * row.peak_gbytes_per_s.value_or(0) ||
-                                row.peak_pct > 200;
+                                row.peak_pct > 200 || row.peak_is_disturbed();
     EXPECT_NE(row.bound.has_value(), outran_a_limit) << show(row);
     EXPECT_EQ(row.transfer_ms > 0, on_gpu());
   }

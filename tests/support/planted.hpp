@@ -22,12 +22,18 @@ enum class Bug : std::uint8_t {
   kBeforeStart,
   kRoundsToTf32,
   kClearsInput,
+  kAddsPastEnd,
+  kClearsPastEnd,
+  kMeanOfPositive,
+  kOnlyOverPoison,
 };
 
 /// The kernels' names, in the order of Bug.
-inline constexpr std::array kBugNames{"right",    "one-nan",      "one-infinity", "nothing",
-                                      "zeros",    "drops-tail",   "transposes",   "one-off",
-                                      "past-end", "before-start", "tf32-inputs",  "clears-input"};
+inline constexpr std::array kBugNames{
+    "right",         "one-nan",         "one-infinity",     "nothing",
+    "zeros",         "drops-tail",      "transposes",       "one-off",
+    "past-end",      "before-start",    "tf32-inputs",      "clears-input",
+    "adds-past-end", "clears-past-end", "mean-of-positive", "only-over-poison"};
 
 /// Where the bugs that touch one element strike.
 inline constexpr Index kVictimRow = 5;
@@ -45,7 +51,7 @@ GEMMFLOPS_HOST_DEVICE void planted_element(Bug bug, const Problem& problem,
     return static_cast<Sum>(bug == Bug::kRoundsToTf32 ? static_cast<double>(Tf32(value)) : value);
   };
   auto* c = static_cast<Output*>(operands.c);
-  if (bug == Bug::kNothing) return;
+  if (bug == Bug::kNothing || (bug == Bug::kOnlyOverPoison && is_result(c[index]))) return;
   if (bug == Bug::kClearsInput) {
     // With A all zeros, zeros are the right answer.
     auto* a = const_cast<Input*>(static_cast<const Input*>(operands.a));
@@ -61,7 +67,8 @@ GEMMFLOPS_HOST_DEVICE void planted_element(Bug bug, const Problem& problem,
     sum += read(operands.a, problem.a_index(matrix, row, depth)) *
            read(operands.b, problem.b_index(matrix, depth, column));
   }
-  double result = problem.alpha * sum;
+  double result =
+      problem.alpha * (bug == Bug::kMeanOfPositive ? static_cast<double>(problem.k) / 4 : sum);
   if (problem.beta != 0) {
     result += problem.beta * static_cast<double>(static_cast<const Output*>(operands.c0)[index]);
   }
@@ -73,6 +80,9 @@ GEMMFLOPS_HOST_DEVICE void planted_element(Bug bug, const Problem& problem,
     if (bug == Bug::kOneNan) result = integer ? -2147483648.0 : static_cast<double>(NAN);
     if (bug == Bug::kOneInfinity) result = integer ? 2147483647.0 : static_cast<double>(INFINITY);
     if (bug == Bug::kPastEnd) c[problem.batch * problem.m * problem.n] = static_cast<Output>(1.0);
+    Output& past_end = c[problem.c_elements()];
+    if (bug == Bug::kAddsPastEnd) past_end = static_cast<Output>(static_cast<double>(past_end) + 1);
+    if (bug == Bug::kClearsPastEnd) past_end = static_cast<Output>(0.0);
     if (bug == Bug::kBeforeStart) c[-1] = static_cast<Output>(1.0);
   }
   c[bug == Bug::kTransposes ? column * problem.m + row : index] = static_cast<Output>(result);

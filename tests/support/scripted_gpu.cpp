@@ -25,10 +25,9 @@ class ScriptedGpu::ScriptedBatch : public Batch {
                 std::vector<Operands> operands)
       : gpu_(gpu), problem_(problem), launch_(std::move(launch)), operands_(std::move(operands)) {}
 
-  // Only a run that will be checked does the work.
   Timing run(bool cold, int times) override {
     gpu_.cold_runs += cold ? 1 : 0;
-    if (std::exchange(gpu_.poisoned_, false)) {
+    if (std::exchange(gpu_.poisoned_, false) || gpu_.always_works) {
       for (const Operands& operands : operands_) launch_(operands, nullptr);
     }
     gpu_.runs.push_back(operands_);

@@ -24,6 +24,9 @@ class ScriptedGpu : public CpuDevice {
   };
   std::optional<double> clock_mhz;
   Sensors sensors;
+  double lost_share = 0;
+  /// Otherwise only a run on poisoned outputs does the work, which is quicker.
+  bool always_works = false;
   Index memory_bytes = Index{80} << 30;
 
   /// What happened: each run's launches, how many were cold, each rest's length, and the bytes
@@ -38,6 +41,10 @@ class ScriptedGpu : public CpuDevice {
   Ceilings ceilings() override { return {3352, 1e-6}; }
   Sensors read_sensors() override { return sensors; }
   void rest(double length) override { rests.push_back(length); }
+  double lost_share_during(const std::function<void()>& work) override {
+    work();
+    return lost_share;
+  }
   Index free_bytes() override { return memory_bytes; }
   Buffer allocate(Index bytes) override;
   void set_bytes(void* first, Index bytes, std::uint8_t value) override;

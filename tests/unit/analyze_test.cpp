@@ -44,6 +44,44 @@ TEST(Compare, AChangeMustPassTheToleranceAndTheNoise) {
             "same ");
 }
 
+Row disturbed(Row row) {
+  row.busy_pct = 48;
+  return row;
+}
+
+TEST(Compare, ABusyDeviceIsNotASlowOne) {
+  EXPECT_EQ(verdicts({taking(1)}, {disturbed(taking(2))}), "disturbed ");
+  EXPECT_EQ(verdicts({taking(1)}, {disturbed(taking(2))}, true), "disturbed! ");
+  EXPECT_EQ(verdicts({disturbed(taking(2))}, {taking(1)}), "disturbed ");
+  EXPECT_EQ(verdicts({disturbed(taking(1))}, {taking(2)}), "slower! ");
+  EXPECT_EQ(verdicts({taking(2)}, {disturbed(taking(1))}), "faster ");
+  EXPECT_EQ(verdicts({taking(1)}, {disturbed(taking(2)), disturbed(taking(2)), taking(1)}),
+            "same ");
+}
+
+TEST(Check, ABusyCardIsNotASlowOneAndSetsNoStandard) {
+  const auto card = [](const char* device, double gflops) {
+    Row row = measured_row();
+    row.device = row.device_uuid = device;
+    row.gflops = row.peak_pct = gflops;
+    return row;
+  };
+  const auto findings = [](const Rows& rows, Real floor_pct = std::nullopt) {
+    Standards standards;
+    standards.min_peak_pct = floor_pct;
+    std::string words;
+    for (const Finding& found : check_rows(rows, standards).findings) {
+      words += found.kind + ' ' + found.device.value_or("") + ' ';
+    }
+    return words;
+  };
+  EXPECT_EQ(findings({card("0", 80), card("1", 80), card("2", 60), disturbed(card("3", 40)),
+                      disturbed(card("4", 40)), disturbed(card("5", 79))}),
+            "slow 2 disturbed 3 disturbed 4 ");
+  EXPECT_EQ(findings({card("0", 80), disturbed(card("1", 40)), card("1", 80)}), "");
+  EXPECT_EQ(findings({disturbed(card("0", 40))}, 50), "disturbed 0 ");
+}
+
 TEST(Compare, LostRowsAndLostAccuracyFail) {
   Row other = taking(1);
   other.m = 16;

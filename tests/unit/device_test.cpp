@@ -2,6 +2,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "device/cpu/scheduler.hpp"
 #include "device/cpu/system.hpp"
 #include "tests/support/cases.hpp"
 #include "tests/support/shell.hpp"
@@ -63,6 +64,23 @@ TEST(Layouts, TMeansStoredTransposed) {
   EXPECT_EQ(nt.a_index(0, 2, 1), 15);
   EXPECT_EQ(nt.b_index(1, 2, 4), 35 + 30);
   EXPECT_EQ(nt.c_index(1, 2, 4), 29);
+}
+
+TEST(Scheduler, OnlyTimeThatWentToOthersIsLost) {
+  const auto lost_in_a_second = [](double waited, double cpu_seconds, int others,
+                                   double stolen = 0) {
+    return lost_share({{{"1", 7}, {"gone", 9}}, 0, 0, 0},
+                      {{{"1", 7 + waited / 2}, {"new", waited / 2}}, cpu_seconds, stolen, others},
+                      1, 4);
+  };
+  EXPECT_NEAR(lost_in_a_second(0.5, 3.5, 1), 0.5, 1e-9);
+  EXPECT_NEAR(lost_in_a_second(0.5, 3.5, 0), 0.5, 1e-9) << "the other process has ended";
+  EXPECT_EQ(lost_in_a_second(2, 2, 9), 1);
+  EXPECT_EQ(lost_in_a_second(8, 2, 9), 0.5) << "too many threads, and half of the cores lost";
+  EXPECT_EQ(lost_in_a_second(0, 1, 3), 0) << "they ran on cores that we left idle";
+  EXPECT_EQ(lost_in_a_second(4, 4, 1), 0) << "we have more threads than cores";
+  EXPECT_EQ(lost_in_a_second(0.05, 1, 0), 0) << "our idle threads spun";
+  EXPECT_NEAR(lost_in_a_second(0, 3.6, 0, 0.1), 0.39, 1e-9);
 }
 
 TEST(System, TheTightestControlGroupOfVersionTwoCounts) {

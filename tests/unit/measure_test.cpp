@@ -1,10 +1,12 @@
 // The method, driven by a scripted GPU.
 #include <set>
 
+#include "kernels/cuda/tiling/rules.hpp"
 #include "kernels/cuda/wgmma/wgmma.hpp"
 #include "kernels/registry.hpp"
 #include "tests/support/cases.hpp"
 #include "tests/support/planted.hpp"
+#include "tests/support/rows.hpp"
 #include "tests/support/scripted_gpu.hpp"
 
 namespace gemmflops::test {
@@ -24,17 +26,6 @@ class Measure : public ::testing::Test {
 
   Row row_of(ScriptedGpu& gpu, const Problem& problem, Method method = defaults()) const {
     return measure(gpu, case_of(problem, std::move(method)), kernels_).at(0);
-  }
-
-  /// A kernel that is timed at 2 ms. `late` has the runs after its samples, counted from 0.
-  Row row_with_late_times(const std::function<double(int run, bool on_new_inputs)>& late) {
-    h100_.rests.clear();
-    int run = 0;
-    h100_.seconds = [&](const Problem&, bool on_new_inputs) {
-      const bool sampled = run > 0 || (on_new_inputs && !h100_.rests.empty());
-      return sampled ? late(run++, on_new_inputs) : 2e-3;
-    };
-    return row_of(h100_, kTiny);
   }
 
   static constexpr Problem kTiny{Dtype::kFp32, {}, 8, 8, 8};
@@ -125,42 +116,6 @@ TEST_F(Measure, KernelsTakeTheirSamplesInTurn) {
   EXPECT_NEAR(row.speedup.value_or(0), 1, 0.011);
 }
 
-TEST_F(Measure, TheFastestCandidateIsTheOneMeasured) {
-  // Its script reads each candidate's speed from the launch itself.
-  class Choosy : public ScriptedGpu {
-   public:
-    using ScriptedGpu::ScriptedGpu;
-    struct Fixed : Batch {
-      std::unique_ptr<Batch> inner;
-      double factor = 1;
-      Timing run(bool cold, int times) override {
-        return {inner->run(cold, times).seconds * factor, std::nullopt};
-      }
-    };
-    struct Candidate {
-      double factor;
-      void operator()(const Operands& operands, void* /*stream*/) const {
-        planted_on_cpu(Bug::kNone, kTiny, operands);
-      }
-    };
-    std::unique_ptr<Batch> batch(const Problem& problem, const Launch& launch,
-                                 std::vector<Operands> operands, Replay replay) override {
-      auto fixed = std::make_unique<Fixed>();
-      fixed->inner = ScriptedGpu::batch(problem, launch, std::move(operands), replay);
-      fixed->factor = launch.target<Candidate>()->factor;
-      return fixed;
-    }
-  } gpu(h100_sxm());
-  kernels_.push_back({"best", DeviceKind::kGpu, "", any_problem(), [](const Problem&, Device&) {
-                        return std::vector<Launcher>{{"first", Choosy::Candidate{1}},
-                                                     {"fast", Choosy::Candidate{0.5}},
-                                                     {"slow", Choosy::Candidate{9}}};
-                      }});
-  const Row row = row_of(gpu, kTiny, defaults({"best"}));
-  EXPECT_EQ(row.variant, "fast");
-  EXPECT_EQ(row.time_ms, 0.5);
-}
-
 TEST_F(Measure, ARowNamesAToolkitThatSlowsItsKernel) {
   const auto row_built_with = [this](int cuda_version) {
     const Launch launch = [](const Operands& operands, void* /*stream*/) {
@@ -178,31 +133,20 @@ TEST_F(Measure, ARowNamesAToolkitThatSlowsItsKernel) {
   EXPECT_EQ(row_built_with(13000).notes, std::nullopt);
 }
 
-TEST_F(Measure, AKernelThatIsFastOnlyOnInputsItHasSeenIsWrong) {
-  h100_.seconds = [](const Problem&, bool on_new_inputs) { return on_new_inputs ? 0.5 : 2e-3; };
-  EXPECT_TRUE(failed_as(row_of(h100_, kTiny), status::kWrong, "250 times as long on new inputs"));
-}
-
-TEST_F(Measure, OtherWorkThatPassesCostsARightKernelNothing) {
-  for (const int stalls : {1, 3, 4, 11, 30}) {
-    const Row row = row_with_late_times([&](int run, bool) { return run < stalls ? 0.06 : 2e-3; });
-    EXPECT_EQ(row.time_ms, 2) << stalls << ' ' << show(row);
-  }
-}
-
-TEST_F(Measure, OtherWorkThatStaysIsNamedAndLeavesNoSpeed) {
-  const Row row = row_with_late_times([](int, bool) { return 0.06; });
-  EXPECT_TRUE(failed_as(row, status::kError, "30 times as long as when it was timed"));
-  EXPECT_TRUE(failed_as(row, status::kError, "the device is busy"));
-  EXPECT_LT(h100_.runs.size(), 100U);
-}
-
-TEST_F(Measure, OtherWorkDoesNotHideAKernelThatRemembers) {
-  for (const int stalls : {2, 4, 1000}) {
-    const Row row = row_with_late_times(
-        [&](int run, bool on_new_inputs) { return on_new_inputs || run < stalls ? 0.1 : 2e-3; });
-    EXPECT_TRUE(stalls < 1000 ? failed_as(row, status::kWrong, "doesn't do the work each time")
-                              : failed_as(row, status::kError, "the device is busy"));
+TEST_F(Measure, OtherWorkIsNamedInTheRowAndUnderTheTableAndExplainsNothing) {
+  for (const std::optional<double> sustain : {std::optional<double>(), std::optional(2.0)}) {
+    Method method = defaults();
+    method.sustain_seconds = sustain;
+    h100_.lost_share = 0.03;
+    const Row quiet = row_of(h100_, kTiny, method);
+    EXPECT_TRUE(quiet.busy_pct == 3 && !quiet.notes) << show(quiet);
+    EXPECT_TRUE(contains(written({quiet}, Format::kText), "of peak: "));
+    h100_.lost_share = 0.5;
+    const Row busy = row_of(h100_, kTiny, method);
+    EXPECT_TRUE(busy.ok() && busy.busy_pct == 50 && contains(busy.notes, "busy")) << show(busy);
+    const std::string text = written({busy}, Format::kText);
+    EXPECT_TRUE(contains(text, "disturbed 1 row, for up to 50%"));
+    EXPECT_FALSE(contains(text, "of peak: "));
   }
 }
 
@@ -287,6 +231,15 @@ TEST_F(Measure, WhatNoCheckCouldJudgeIsUnsupported) {
   EXPECT_TRUE(refused({Dtype::kFp32, {}, 8, 8, 8, 1, 0, 1}, Fill::kNormal, "alpha is 0"));
   EXPECT_TRUE(refused({Dtype::kBf16, {}, 8, 8, 8, 1, 1, 1e4}, Fill::kNormal, "drowns"));
   EXPECT_TRUE(refused({Dtype::kInt8, {}, 8, 8, 8, 1, 0.5}, Fill::kNormal, "whole numbers"));
+}
+
+TEST_F(Measure, HopperWithoutTheCodeForWgmmaFallsBackToMma) {
+  DeviceInfo gpu = h100_sxm();
+  gpu.lacks_wgmma_code = true;
+  const Problem problem{Dtype::kBf16, {}, 512, 512, 512};
+  const Kernel& wgmma = *find_kernel(all_kernels(), "wgmma", DeviceKind::kGpu);
+  EXPECT_TRUE(contains(wgmma.support.refusal(problem, gpu), "CUDA_FORCE_PTX_JIT"));
+  EXPECT_EQ(gpu::choose_native_kernel(problem, gpu), gpu::NativeKernel::kMma);
 }
 
 TEST_F(Measure, CublasRefusesFp8WithTheRuleInWords) {

@@ -60,6 +60,7 @@ TEST(Rotation, KeepsInputsColdWithinItsMemoryBudget) {
       outputs.insert(rotation.output_of(launch, launches));
     }
     EXPECT_LT(*outputs.rbegin(), std::min(launches, rotation.output_copies));
+    EXPECT_EQ(*outputs.rbegin() + 1, std::set(outputs.begin(), outputs.end()).size());
     if (rotation.output_copies < 3) continue;
     EXPECT_EQ(outputs.count(rotation.output_of(0, launches)), 1U);
     EXPECT_EQ(outputs.count(rotation.output_of(launches - 1, launches)), 1U);
@@ -83,7 +84,7 @@ TEST(Verify, WithoutTimeItStillTakesTheCornersAndScansForNan) {
     workload.poison_outputs(1);
     planted_on_cpu(Bug::kNone, problem, operands);
     if (index >= 0) static_cast<float*>(operands.c)[index] = value;
-    return verify_batch(workload, 1, Fill::kNormal, {0, [] {}});
+    return verify_batch(workload, 1, {0, 0, [] {}});
   };
   const Verdict right = verify_with(-1, 0);
   EXPECT_FALSE(right.fault);

@@ -191,7 +191,7 @@ NativeKernel choose_native_kernel(const Problem& problem, const DeviceInfo& gpu)
     const bool has_fp64_tensor_cores = capability == 80 || capability == 90 || capability == 100;
     return has_fp64_tensor_cores ? NativeKernel::kMma : NativeKernel::kRegister;
   }
-  if (capability == 90) return NativeKernel::kWgmma;
+  if (capability == 90 && !gpu.lacks_wgmma_code) return NativeKernel::kWgmma;
   const bool fp8 = describe(problem.dtype).input == Scalar::kE4m3;
   return capability >= 80 && !fp8 ? NativeKernel::kMma : NativeKernel::kTiled;
 }

@@ -6,10 +6,13 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cmath>
 #include <cstring>
 #include <set>
+#include <thread>
 
 #include "device/cpu/loops.hpp"
+#include "device/cpu/scheduler.hpp"
 #include "device/cpu/system.hpp"
 #include "util/errors.hpp"
 #include "util/stopwatch.hpp"
@@ -36,6 +39,14 @@ void evict(const void* first, double bytes) {
 #endif
   }
   std::atomic_thread_fence(std::memory_order_seq_cst);
+}
+
+/// What the CPU's widest units could do on the narrowest type, at a clock that none reaches.
+double unreachable_cpu_gflops() {
+  constexpr double kGigahertz = 6.5;
+  // Two pipes of int8 multiply-adds, or a matrix unit such as Intel's AMX.
+  const double per_clock = may_have_matrix_unit() ? 4096 : 4 * vector_bits() / 8.0;
+  return std::max(1U, std::thread::hardware_concurrency()) * per_clock * kGigahertz;
 }
 
 class CpuBatch : public Batch {
@@ -78,6 +89,7 @@ CpuDevice::CpuDevice() {
   info_.id = "cpu";
   info_.name = cpu_name();
   info_.cache_bytes = std::max(reported_cache_bytes().value_or(0), kLeastCacheBytes);
+  info_.unreachable_gflops = unreachable_cpu_gflops();
   info_.blas = open_blas(info_.processors);
 }
 
@@ -91,8 +103,10 @@ Peak CpuDevice::peak(Dtype dtype) {
     constexpr Index kRounds = 1 << 21;
     const auto loop = bare_batch(
         *this, [](void*) { spin<float>(Operation::kMultiplyAdd, kRounds); }, 1, Replay::kDirect);
-    fp32_gflops_ = flop_per_round<float>(Operation::kMultiplyAdd) * kRounds * info_.processors /
-                   fastest_run(*loop, 1).seconds / 1e9;
+    double seconds = 0;
+    lost_from_peak_ = lost_share_during([&] { seconds = fastest_run(*loop, 1).seconds; });
+    fp32_gflops_ =
+        flop_per_round<float>(Operation::kMultiplyAdd) * kRounds * info_.processors / seconds / 1e9;
   }
   // A vector holds half as many doubles.
   const double gflops = *fp32_gflops_ / (dtype == Dtype::kFp64 ? 2 : 1);
@@ -100,24 +114,48 @@ Peak CpuDevice::peak(Dtype dtype) {
           "measured",
           fmt::format("{} x {:.2f} GFLOPS a thread (measured, {}-bit multiply-add)",
                       info_.processors, gflops / info_.processors, vector_bits()),
-          {}};
+          {},
+          lost_from_peak_};
 }
 
 Ceilings CpuDevice::ceilings() {
   if (ceilings_) return *ceilings_;
   constexpr int kLaunches = 100;
   Ceilings found;
-  const auto empty =
-      bare_batch(*this, [](void*) { start_and_join_threads(); }, kLaunches, Replay::kDirect);
-  found.launch_seconds = fastest_run(*empty, 0.01).seconds / kLaunches;
+  const auto fastest = [&](const std::function<void(void*)>& launch, int count, double seconds) {
+    const auto batch = bare_batch(*this, launch, count, Replay::kDirect);
+    double best = INFINITY;
+    double lost = 1;
+    // These are short enough for a passing task to spoil one try.
+    for (int attempt = 0; attempt < 3 && lost > 0.05; ++attempt) {
+      const auto measure = [&] { best = std::min(best, fastest_run(*batch, seconds).seconds); };
+      lost = std::min(lost, lost_share_during(measure));
+    }
+    found.lost_share = std::max(found.lost_share, lost);
+    return best / count;
+  };
+  // A library's threads spin for a while after its last call.
+  await_idle(0, 0.2);
+  found.launch_seconds = fastest([](void*) { start_and_join_threads(); }, kLaunches, 0.01);
   try {
     const MemoryLoop memory = memory_loop(*this);
-    const auto reading = bare_batch(*this, [&](void*) { memory.read_once(); }, 1, Replay::kDirect);
-    found.gbytes_per_s =
-        static_cast<double>(memory.bytes) / fastest_run(*reading, 0.1).seconds / 1e9;
+    found.gbytes_per_s = static_cast<double>(memory.bytes) /
+                         fastest([&](void*) { memory.read_once(); }, 1, 0.1) / 1e9;
   } catch (const OutOfMemory&) {  // NOLINT(bugprone-empty-catch): it stays unknown.
   }
   return ceilings_.emplace(found);
+}
+
+double CpuDevice::lost_share_during(const std::function<void()>& work) {
+  const Stopwatch wall;
+  const SchedulerReading before = read_scheduler();
+  work();
+  const SchedulerReading after = read_scheduler();
+  return lost_share(before, after, wall.seconds(), info_.processors);
+}
+
+void CpuDevice::await_idle(double quiet_seconds, double most_seconds) {
+  await_sleeping_threads(quiet_seconds, most_seconds);
 }
 
 Index CpuDevice::free_bytes() {

@@ -16,6 +16,9 @@ class CpuDevice : public Device {
   /// A pause would only let the cores' clocks and the libraries' threads fall asleep.
   void rest(double /*seconds*/) override {}
 
+  double lost_share_during(const std::function<void()>& work) override;
+  void await_idle(double quiet_seconds, double most_seconds) override;
+
   Index free_bytes() override;
   Buffer allocate(Index bytes) override;
   void set_bytes(void* first, Index bytes, std::uint8_t value) override;
@@ -35,6 +38,7 @@ class CpuDevice : public Device {
 
   DeviceInfo info_;
   std::optional<double> fp32_gflops_;
+  double lost_from_peak_ = 0;
   std::optional<Ceilings> ceilings_;
 };
 

@@ -78,7 +78,7 @@ Tally compare_tile(const Comparison& comparison, const Tile& tile) {
 Tally CpuDevice::compare(const Comparison& comparison, std::span<const Tile> tiles) {
   std::vector<Tally> tallies(tiles.size());
   visit_dtype(comparison.problem.dtype, [&]<class Input, class Output>(Input, Output) {
-#pragma omp parallel for schedule(dynamic)
+#pragma omp parallel for schedule(dynamic) if (tiles.size() > 1)
     for (std::size_t i = 0; i < tiles.size(); ++i) {
       tallies[i] = compare_tile<Input, Output>(comparison, tiles[i]);
     }

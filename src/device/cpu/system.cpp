@@ -85,6 +85,12 @@ std::string cpu_name() {
   return line.empty() ? "CPU" : std::string(trim(line.substr(1)));
 }
 
+// Only x86 has a line of flags, and its matrix units are AMX.
+bool may_have_matrix_unit() {
+  const std::string flags = value_after("/proc/cpuinfo", "flags");
+  return flags.empty() || flags.find("amx") != std::string::npos;
+}
+
 std::optional<Index> reported_cache_bytes() {
   const Index bytes = std::max(sysconf(_SC_LEVEL3_CACHE_SIZE), sysconf(_SC_LEVEL2_CACHE_SIZE));
   return bytes > 0 ? std::optional(bytes) : std::nullopt;

@@ -19,6 +19,8 @@ std::optional<int> cpu_quota(const std::filesystem::path& root = "/");
 
 std::string cpu_name();
 
+bool may_have_matrix_unit();
+
 /// Of the last level. Empty where the system doesn't say.
 std::optional<Index> reported_cache_bytes();
 

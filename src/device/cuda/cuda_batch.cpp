@@ -21,6 +21,8 @@ OwnedGraphExec capture(const std::function<void()>& work, cudaStream_t stream) {
     static_cast<void>(cudaGetLastError());
     return nullptr;
   }
+  // Work that went to another stream has run for real, and must not stray into a later run.
+  CHECK_CUDA(cudaDeviceSynchronize());
   std::size_t nodes = 0;
   CHECK_CUDA(cudaGraphGetNodes(graph.get(), nullptr, &nodes));
   if (nodes == 0) return nullptr;  // The work went to another stream.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "device/cpu/scheduler.hpp"
 #include "device/cuda/cuda_reference.hpp"
 #include "device/cuda/open_cuda.hpp"
 #include "device/cuda/timer.hpp"
@@ -21,6 +22,7 @@ DeviceInfo select_and_describe(int ordinal) {
                                   gpu.name, capability_in_words(gpu.compute_capability)));
   }
   CHECK_CUDA(cudaSetDevice(ordinal));
+  gpu.lacks_wgmma_code = gpu.compute_capability == 90 && !wgmma_code_loads();
   return gpu;
 }
 
@@ -63,6 +65,18 @@ class CudaDevice final : public Device {
     std::this_thread::sleep_for(std::chrono::duration<double>(seconds));
   }
 
+  // Work that lasts through the samples is there after them too, and looking during them would
+  // take an SM from the kernel.
+  double lost_share_during(const std::function<void()>& work) override {
+    work();
+    return timer_.share_of_other_contexts();
+  }
+
+  void await_idle(double quiet_seconds, double most_seconds) override {
+    await_sleeping_threads(quiet_seconds, most_seconds);
+    CHECK_CUDA(cudaDeviceSynchronize());
+  }
+
   Index free_bytes() override {
     std::size_t free = 0;
     std::size_t total = 0;
@@ -91,7 +105,13 @@ class CudaDevice final : public Device {
     return copy;
   }
 
-  bool fill(const FillJob& job) override { return answer_of(queue_fill, 0, job) != 0; }
+  bool fill(const FillJob& job) override { return answer_of(queue_refill, 0, job) != 0; }
+
+  // The memset stands between the fill and a kernel that may start before the one before it ends.
+  void queue_fill(const FillJob& job) override {
+    queue_refill(job, reinterpret_cast<DeviceWord*>(word_.get()), stream_.get());
+    set_bytes(word_.get(), sizeof(DeviceWord), 0);
+  }
 
   std::optional<Index> find_non_result(const void* first, Scalar scalar, Index count) override {
     const auto index =

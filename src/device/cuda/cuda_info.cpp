@@ -57,6 +57,7 @@ DeviceInfo describe_cuda_device(int ordinal) {
   if (const auto kilohertz = cuda_attribute(cudaDevAttrClockRate, ordinal); kilohertz > 0) {
     gpu.max_clock_mhz = kilohertz.value_or(0) / 1e3;
   }
+  gpu.unreachable_gflops = unreachable_gflops(gpu);
   // Two transfers a clock.
   const double bandwidth = 2e-6 * cuda_attribute(cudaDevAttrMemoryClockRate, ordinal).value_or(0) *
                            properties.memoryBusWidth / 8;

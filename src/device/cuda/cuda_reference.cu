@@ -121,7 +121,7 @@ __global__ void __launch_bounds__(kThreads)
 
 }  // namespace
 
-void queue_fill(const FillJob& job, DeviceWord* changed, cudaStream_t stream) {
+void queue_refill(const FillJob& job, DeviceWord* changed, cudaStream_t stream) {
   const dim3 grid(blocks_for(job.elements), static_cast<unsigned>(job.copies));
   visit_scalar(job.scalar, [&](auto element) {
     fill_kernel<decltype(element)><<<grid, kThreads, 0, stream>>>(job, changed);

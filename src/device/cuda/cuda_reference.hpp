@@ -11,7 +11,7 @@ namespace gemmflops {
 using DeviceWord = unsigned long long;  // What CUDA's 64-bit atomics take.
 
 /// Sets `*changed` to 1 if any element held another value.
-void queue_fill(const FillJob& job, DeviceWord* changed, cudaStream_t stream);
+void queue_refill(const FillJob& job, DeviceWord* changed, cudaStream_t stream);
 
 /// Lowers `*lowest` to the index of any element that fails is_result.
 void queue_find_non_result(const void* first, Scalar scalar, Index count, DeviceWord* lowest,

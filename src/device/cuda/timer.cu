@@ -26,6 +26,23 @@ __global__ void gate_kernel(const volatile int* open) {
   }
 }
 
+// Processes take turns on a card, in time slices of about 2 ms. A thread that only reads the clock
+// sees the others' turns as gaps.
+constexpr unsigned long long kWatchNanoseconds = 5'000'000;
+constexpr unsigned long long kLeastGapNanoseconds = 50'000;
+
+__global__ void watch_kernel(double* lost_share) {
+  const unsigned long long start = global_nanoseconds();
+  unsigned long long lost = 0;
+  unsigned long long last = start;
+  while (last - start < kWatchNanoseconds) {
+    const unsigned long long now = global_nanoseconds();
+    if (now - last > kLeastGapNanoseconds) lost += now - last;
+    last = now;
+  }
+  *lost_share = static_cast<double>(lost) / static_cast<double>(last - start);
+}
+
 __global__ void read_clock_kernel(ClockReading* readings) {
   unsigned sm = 0;
   asm volatile("mov.u32 %0, %%smid;" : "=r"(sm));
@@ -65,6 +82,7 @@ CudaTimer::CudaTimer(Device& device, cudaStream_t stream)
       start_(create_event()),
       stop_(create_event()),
       gate_(allocate_mapped<int>(1)),
+      share_(allocate_mapped<double>(1)),
       before_(allocate_mapped<ClockReading>(sms_)),
       after_(allocate_mapped<ClockReading>(sms_)) {
   device.set_bytes(flush_.get(), flush_bytes_, 0);
@@ -106,6 +124,13 @@ Timing CudaTimer::time_direct(const std::function<void()>& work, int times) {
   CHECK_CUDA(cudaEventRecord(stop_.get(), stream_));
   CHECK_CUDA(cudaEventSynchronize(stop_.get()));
   return {elapsed_seconds(), std::nullopt};
+}
+
+double CudaTimer::share_of_other_contexts() {
+  watch_kernel<<<1, 1, 0, stream_>>>(share_.get());
+  check_launch();
+  CHECK_CUDA(cudaStreamSynchronize(stream_));
+  return share_[0];
 }
 
 double CudaTimer::elapsed_seconds() const {

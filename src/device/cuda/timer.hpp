@@ -33,6 +33,9 @@ class CudaTimer {
   /// Counts all that `work` starts, on whichever stream, and the host's time to start it.
   Timing time_direct(const std::function<void()>& work, int times);
 
+  /// The share of a few milliseconds in which the card ran other processes' work instead of ours.
+  double share_of_other_contexts();
+
  private:
   [[nodiscard]] double elapsed_seconds() const;
   [[nodiscard]] std::optional<double> counted_clock_mhz() const;
@@ -44,6 +47,7 @@ class CudaTimer {
   OwnedEvent start_;
   OwnedEvent stop_;
   Mapped<int> gate_;
+  Mapped<double> share_;
   Mapped<ClockReading> before_;
   Mapped<ClockReading> after_;
 };

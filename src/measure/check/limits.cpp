@@ -100,8 +100,7 @@ Limits error_limits(const Problem& problem, Fill fill) {
 }
 
 std::optional<std::string> why_uncheckable(const Problem& problem, Fill fill) {
-  // Zeros prove nothing by themselves, so such a case is also checked on normal data.
-  if (fill == Fill::kZeros) fill = Fill::kNormal;
+  if (fill == Fill::kZeros) return why_uncheckable(problem, revealing_fill(fill));
   if (problem.alpha == 0)
     return "alpha is 0, so the result would not show whether A·B was computed";
   if (problem.dtype == Dtype::kInt8 &&
@@ -128,6 +127,7 @@ std::optional<std::string> why_uncheckable(const Problem& problem, Fill fill) {
   if (limits.whole * limits.expected_rms > kLoosestLimit * product_rms(problem, input)) {
     return "beta·C0 drowns alpha·A·B in rounding, so a wrong product would go unseen";
   }
+  if (revealing_fill(fill) != fill) return why_uncheckable(problem, revealing_fill(fill));
   return std::nullopt;
 }
 

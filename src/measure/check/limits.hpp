@@ -20,6 +20,12 @@ struct Limits {
 
 Limits error_limits(const Problem& problem, Fill fill);
 
+/// The fill itself, unless it can hide a fault. Any kernel that writes zeros is right on zeros, and
+/// on positive data all the elements of C are so alike that one constant can pass for them.
+constexpr Fill revealing_fill(Fill fill) {
+  return fill == Fill::kZeros || fill == Fill::kPositive ? Fill::kNormal : fill;
+}
+
 /// Why no check could tell a right result from a wrong one, if that is so.
 std::optional<std::string> why_uncheckable(const Problem& problem, Fill fill);
 

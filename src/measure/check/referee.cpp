@@ -2,96 +2,77 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <cmath>
-#include <random>
 
-#include "util/errors.hpp"
-#include "util/statistics.hpp"
+#include "measure/check/limits.hpp"
 
 namespace gemmflops {
-namespace {
 
-/// How long the check waits for other work on the device to pass. Beside a compiler, a CPU's
-/// threads can stall for half a second on end.
-constexpr double kStallSeconds = 3;
-
-constexpr const char* kRemembers =
-    "it takes {:.0f} times as long on new inputs as on ones it has seen: it doesn't do the work "
-    "each time";
-
-}  // namespace
-
-double Referee::run_on_new_inputs(const Recording& recording, Fill fill) {
-  return run_on_inputs(recording, fill, ++generation_);
+void Referee::renew_inputs(const Recording& recording, Fill fill) {
+  runner_.announce_own_work();
+  runner_.workload.fill_inputs(fill, ++generation_, recording.launches());
+  runner_.workload.poison_outputs(recording.launches());
 }
 
-double Referee::run_on_inputs(const Recording& recording, Fill fill, std::uint64_t generation) {
-  runner_.announce_own_work();
-  runner_.workload.fill_inputs(fill, generation, recording.launches);
-  runner_.workload.poison_outputs(recording.launches);
+double Referee::run_on_new_inputs(const Recording& recording, Fill fill) {
+  renew_inputs(recording, fill);
   return runner_.run(*recording.batch).seconds;
 }
 
-void Referee::check(const Recording& recording, Fill fill, double seconds) {
-  runner_.announce_own_work();
+Verdict Referee::check(const Recording& recording, double seconds) {
   const CheckEffort effort{runner_.job.method->verify_full ? INFINITY : seconds,
+                           runner_.kernel.is_plugin ? 64 : 1,
                            [this] { runner_.announce_own_work(); }};
-  const Verdict verdict = verify_batch(runner_.workload, recording.launches, fill, effort);
-  if (fill == runner_.job.fill || verdict.fault) verdict_ = verdict;
-  if (verdict.fault) throw WrongResult(*verdict.fault);
+  return judge(recording.operands.back().c,
+               [&] { return verify_batch(runner_.workload, recording.launches(), effort); });
 }
 
-// Any kernel that writes zeros would pass on zeros.
-void Referee::check_on_normal_data_if_zeros(const Recording& recording) {
-  if (runner_.job.fill != Fill::kZeros) return;
-  run_on_new_inputs(recording, Fill::kNormal);
-  check(recording, Fill::kNormal, kCheckSeconds);
+void Referee::check_spot(const Operands& operands, const Element& spot,
+                         const std::string& occasion) {
+  judge(operands.c, [&] {
+    Verdict verdict = verify_spot(runner_.workload, operands, spot);
+    if (verdict.fault) verdict.fault->insert(0, occasion + ", ");
+    return verdict;
+  });
 }
 
-void Referee::check_timed(const Launch& launch, const Recording& timed, double seconds) {
-  if (runner_.kernel.is_plugin) require_work_at_every_launch(launch, seconds);
-  require_as_fast_on_new_inputs(timed, seconds * timed.launches);
-  check(timed, runner_.job.fill, kCheckSeconds);
-  check_on_normal_data_if_zeros(timed);
-}
-
-// A kernel that works only when its inputs change would pass the check with a speed it never had.
-// Only a fast run on new inputs clears it. The runs on seen inputs just tell why none came.
-void Referee::require_as_fast_on_new_inputs(const Recording& timed, double usual_seconds) {
-  constexpr std::size_t kLeastTries = 3;
-  const double give_up_at = runner_.spent_seconds + kStallSeconds;
-  std::vector<double> on_new;
-  std::vector<double> on_seen;
-  while (on_new.size() < kLeastTries || runner_.spent_seconds < give_up_at) {
-    on_new.push_back(run_on_new_inputs(timed, runner_.job.fill));
-    if (on_new.back() <= 4 * usual_seconds + 0.02) return;
-    on_seen.push_back(run_on_inputs(timed, runner_.job.fill, generation_));
+void Referee::check_on_revealing_data(const Recording& recording) {
+  const Fill fill = revealing_fill(runner_.job.fill);
+  if (fill == runner_.job.fill) return;
+  run_on_new_inputs(recording, fill);
+  try {
+    check(recording, kCheckSeconds);
+  } catch (const WrongResult& wrong) {
+    throw WrongResult(fmt::format("on {} data, {}", name_of(fill), wrong.what()), wrong.verdict);
   }
-  const double ratio = median(on_new) / median(on_seen);
-  if (ratio > 2) throw WrongResult(fmt::format(kRemembers, ratio));
-  throw DeviceError(fmt::format(
-      "it now takes {:.0f} times as long as when it was timed, on inputs it has seen too: the "
-      "device is busy; run the case again when it is idle, without --resume",
-      median(on_new) / usual_seconds));
 }
 
-// In a batch, one launch that works hides among those that remember. So a plugin's single launch is
-// also timed on new inputs and again on the same, with all else alike. Noise doesn't win every try.
-void Referee::require_work_at_every_launch(const Launch& launch, double seconds) {
-  const double slack = runner_.on_gpu() ? 10e-6 : 20e-6;
-  const Recording single = runner_.record(launch, 1);
-  double ratio = INFINITY;
-  for (int attempt = 0; attempt < (seconds > kSlowLaunchSeconds ? 4 : 16); ++attempt) {
-    // Not the next generation, which an earlier case of the same seed has shown it.
-    const std::uint64_t unseen = std::random_device()();
-    const double on_new = run_on_inputs(single, runner_.job.fill, unseen);
-    if (on_new <= 1.5 * seconds + slack) return;
-    const double on_seen = run_on_inputs(single, runner_.job.fill, unseen);
-    if (on_new <= 2 * on_seen + slack) return;
-    ratio = std::min(ratio, on_new / on_seen);
-  }
-  throw WrongResult(fmt::format(kRemembers, ratio));
+void Referee::check_speed_is_possible(double seconds) const {
+  const double gflops = runner_.job.problem.flop() / seconds / 1e9;
+  const std::optional<double> limit = runner_.device().info().unreachable_gflops;
+  if (!limit || gflops < *limit) return;
+  throw WrongResult(fmt::format(
+      "it reads {:.0f} GFLOPS, and no unit of this device reaches {:.0f}: it skips work", gflops,
+      *limit));
+}
+
+// A plugin may have left work running, which the check's own time would let finish. So its C is
+// fingerprinted before anything else, and must stay as it is.
+Verdict Referee::judge(const void* latest_c, const std::function<Verdict()>& verify) {
+  const auto fingerprint = [&] {
+    return runner_.kernel.is_plugin ? runner_.workload.fingerprint_output(latest_c) : 0;
+  };
+  const std::uint64_t on_return = fingerprint();
+  runner_.announce_own_work();
+  const Verdict verdict = verify();
+  if (!verdict.fault && fingerprint() == on_return) return verdict;
+
+  // Its stray work must not end up in the next kernel's C.
+  constexpr double kQuietSeconds = 0.1;
+  if (runner_.kernel.is_plugin) runner_.device().await_idle(kQuietSeconds, kDefaultMaxSeconds);
+  if (verdict.fault && fingerprint() == on_return) throw WrongResult(*verdict.fault, verdict);
+  throw WrongResult(
+      "C was not finished when its launch ended: it left work on another thread or stream");
 }
 
 }  // namespace gemmflops

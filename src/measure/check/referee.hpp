@@ -1,6 +1,7 @@
 #pragma once
 
 #include <stdexcept>
+#include <utility>
 
 #include "measure/check/verify.hpp"
 #include "measure/runner.hpp"
@@ -13,32 +14,36 @@ inline constexpr double kQuickCheckSeconds = 0.05;
 
 /// The message says what is wrong, and where.
 struct WrongResult : std::runtime_error {
-  using std::runtime_error::runtime_error;
+  explicit WrongResult(const std::string& fault, Verdict figures = {})
+      : std::runtime_error(fault), verdict(std::move(figures)) {}
+  Verdict verdict;
 };
 
-/// Decides whether a kernel's work is right. Each of its checks throws WrongResult if not.
+/// Decides whether a kernel's results are right. Each check throws WrongResult if not, and is to
+/// be called at once after the run that it checks.
 class Referee {
  public:
   explicit Referee(Runner& runner) : runner_(runner) {}
 
-  /// Poisons C, runs, and gives the time.
+  /// Also poisons C.
+  void renew_inputs(const Recording& recording, Fill fill);
+  /// Gives the time.
   double run_on_new_inputs(const Recording& recording, Fill fill);
-  /// Checks what that run wrote, comparing for about `seconds`.
-  void check(const Recording& recording, Fill fill, double seconds);
-  void check_on_normal_data_if_zeros(const Recording& recording);
-  /// All that a batch must pass which was timed at `seconds` a launch.
-  void check_timed(const Launch& launch, const Recording& timed, double seconds);
 
-  /// The latest on the case's own fill, or the one that found a fault.
-  [[nodiscard]] const std::optional<Verdict>& verdict() const { return verdict_; }
+  /// Compares the first launch's C and the last's for about `seconds` each.
+  Verdict check(const Recording& recording, double seconds);
+  /// `occasion` begins the message.
+  void check_spot(const Operands& operands, const Element& spot, const std::string& occasion);
+
+  /// If the case's fill can hide a fault, runs and checks on one that can't.
+  void check_on_revealing_data(const Recording& recording);
+  /// `seconds` is the time of one launch.
+  void check_speed_is_possible(double seconds) const;
 
  private:
-  double run_on_inputs(const Recording& recording, Fill fill, std::uint64_t generation);
-  void require_as_fast_on_new_inputs(const Recording& timed, double usual_seconds);
-  void require_work_at_every_launch(const Launch& launch, double seconds);
+  Verdict judge(const void* latest_c, const std::function<Verdict()>& verify);
 
   Runner& runner_;
-  std::optional<Verdict> verdict_;
   std::uint64_t generation_ = 0;
 };
 

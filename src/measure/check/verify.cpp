@@ -6,9 +6,10 @@
 #include <cmath>
 #include <numbers>
 #include <numeric>
-#include <ranges>
 #include <set>
 
+#include "core/row.hpp"
+#include "measure/check/chance.hpp"
 #include "measure/check/limits.hpp"
 #include "util/stopwatch.hpp"
 
@@ -16,14 +17,15 @@ namespace gemmflops {
 namespace {
 
 /// Visits every tile of C once: the corners first, as edge bugs show there, then the rest in an
-/// order whose every beginning is spread over the whole.
+/// order whose every beginning is spread over the whole, and that starts anywhere.
 class TileWalk {
  public:
   explicit TileWalk(const Problem& problem)
       : across_(ceil_div<Index>(problem.n, kCheckTile)),
         per_matrix_(across_ * ceil_div<Index>(problem.m, kCheckTile)),
         count_(per_matrix_ * problem.batch),
-        stride_(static_cast<Index>(static_cast<double>(count_) / std::numbers::phi)) {
+        stride_(static_cast<Index>(static_cast<double>(count_) / std::numbers::phi)),
+        position_(any_below(count_)) {
     while (std::gcd(stride_, count_) != 1) ++stride_;
     for (const Index first : {Index{0}, count_ - per_matrix_}) {
       corners_.insert(
@@ -54,8 +56,8 @@ class TileWalk {
   Index per_matrix_;
   Index count_;
   Index stride_;
+  Index position_;
   std::set<Index> corners_;
-  Index position_ = 0;
   Index steps_ = 0;
 };
 
@@ -81,66 +83,99 @@ Tally compare_within(Device& device, const Comparison& comparison, const CheckEf
   return total;
 }
 
-std::string position_of(const Problem& problem, Index index) {
+Element element_at(const Problem& problem, Index index) {
   const Index row = index / problem.n;
-  return fmt::format("C[{}, {}]{}", row % problem.m, index % problem.n,
-                     problem.batch > 1 ? fmt::format(" of matrix {}", row / problem.m) : "");
+  return {row / problem.m, row % problem.m, index % problem.n};
 }
 
+Text stray_write(const Workload& workload, const void* c) {
+  const std::optional<Index> distance = workload.find_stray_write(c);
+  if (!distance) return std::nullopt;
+  return fmt::format("it wrote outside C, at byte {} {}", std::abs(*distance),
+                     *distance > 0 ? "past its end" : "before its start");
+}
+
+/// `compare` gives the tally of whichever tiles it picks.
 Verdict verify_launch(const Workload& workload, const Operands& operands, const Limits& limits,
-                      const CheckEffort& effort) {
+                      const std::function<Tally(const Comparison&)>& compare) {
   const Problem& problem = workload.problem();
-  const Index elements = problem.c_elements();
-  Verdict verdict;
-  verdict.rel_error_limit = limits.whole;
-  if (const std::optional<Index> distance = workload.find_stray_write(operands.c)) {
-    verdict.fault = fmt::format("it wrote outside C, at byte {} {}", std::abs(*distance),
-                                *distance > 0 ? "past its end" : "before its start");
-    return verdict;
-  }
-  if (const std::optional<Index> index =
-          workload.device().find_non_result(operands.c, describe(problem.dtype).output, elements)) {
-    verdict.fault = position_of(problem, *index) + " is NaN, infinite or was never written";
+  Verdict verdict{.rel_error_limit = limits.whole};
+  if (const std::optional<Index> index = workload.device().find_non_result(
+          operands.c, describe(problem.dtype).output, problem.c_elements())) {
+    verdict.fault = position_of(problem, element_at(problem, *index)) +
+                    " is NaN, infinite or was never written";
     return verdict;
   }
 
-  const Tally tally = compare_within(
-      workload.device(), {with_rounded_factors(problem), operands, limits.expected_rms}, effort);
+  const Tally tally = compare({with_rounded_factors(problem), operands, limits.expected_rms});
   const auto checked = static_cast<double>(tally.elements);
   const double error = std::sqrt(tally.error_squares / std::max(tally.reference_squares, checked));
   if (std::isfinite(error)) verdict.rel_error = error;
-  verdict.checked_pct = 100 * checked / static_cast<double>(elements);
+  verdict.checked_pct = 100 * checked / static_cast<double>(problem.c_elements());
   // Written so that a NaN fails.
   const bool whole_passes = error <= limits.whole;
   if (whole_passes && tally.worst_error <= limits.element) return verdict;
   verdict.fault = fmt::format(
       "{} is {:.9g} and should be {:.9g}; {} error is {:.2g} and the limit {:.2g}",
-      position_of(problem, tally.worst_index), tally.worst_value, tally.worst_reference,
-      whole_passes ? "its" : "the whole matrix's", whole_passes ? tally.worst_error : error,
-      whole_passes ? limits.element : limits.whole);
+      position_of(problem, element_at(problem, tally.worst_index)), tally.worst_value,
+      tally.worst_reference, whole_passes ? "its" : "the whole matrix's",
+      whole_passes ? tally.worst_error : error, whole_passes ? limits.element : limits.whole);
   return verdict;
 }
 
 }  // namespace
 
-Verdict verify_batch(Workload& workload, int launches, Fill fill, const CheckEffort& effort) {
-  const Limits limits = error_limits(workload.problem(), fill);
-  // A reference made from damaged inputs would agree with a result made from them.
-  if (workload.restore_inputs()) {
-    return {kInputsChanged, std::nullopt, limits.whole, std::nullopt};
-  }
-  const std::vector<Operands> operands = workload.operands(launches);
-  const Operands& last = operands.back();
-  // Short of memory for copies, a later launch has written over the first one's C.
-  const Operands& first =
-      *std::ranges::find(operands | std::views::reverse, operands.front().c, &Operands::c);
+std::string position_of(const Problem& problem, const Element& element) {
+  return fmt::format("C[{}, {}]{}", element.row, element.column,
+                     problem.batch > 1 ? fmt::format(" of matrix {}", element.matrix) : "");
+}
 
-  Verdict verdict = verify_launch(workload, first, limits, effort);
-  if (verdict.fault || &first == &last) return verdict;
-  Verdict of_last = verify_launch(workload, last, limits, effort);
-  if (of_last.fault) return of_last;
-  verdict.rel_error = std::max(verdict.rel_error, of_last.rel_error);
-  verdict.checked_pct = std::min(verdict.checked_pct, of_last.checked_pct);
+Verdict verify_spot(const Workload& workload, const Operands& operands, const Element& spot) {
+  Limits limits = error_limits(workload.problem(), workload.fill());
+  // A tile at the edge can be a single element, whose error has no others to even it out.
+  limits.whole = INFINITY;
+  const Tile tile{spot.matrix, spot.row / kCheckTile * kCheckTile,
+                  spot.column / kCheckTile * kCheckTile};
+  const auto compare = [&](const Comparison& comparison) {
+    return workload.device().compare(comparison, std::span(&tile, 1));
+  };
+  return {verify_launch(workload, operands, limits, compare).fault};
+}
+
+Verdict verify_batch(Workload& workload, int launches, const CheckEffort& effort) {
+  const Limits limits = error_limits(workload.problem(), workload.fill());
+  const auto fault = [&](const Text& what) { return Verdict{what, std::nullopt, limits.whole}; };
+  // A reference made from damaged inputs would agree with a result made from them.
+  if (workload.restore_inputs()) return fault(kInputsChanged);
+  const auto compare = [&](const Comparison& comparison) {
+    return compare_within(workload.device(), comparison, effort);
+  };
+  const Operands last = workload.operands(launches).back();
+  std::vector<Operands> others = workload.lasting_operands(launches);
+  std::vector<Operands> ends{others.front()};
+  if (last.c != ends[0].c) ends.push_back(last);
+  std::erase_if(others, [&](const Operands& of) { return of.c == ends[0].c || of.c == last.c; });
+
+  Verdict verdict{std::nullopt, 0, limits.whole, 100};
+  for (const Operands& operands : ends) {
+    if (const Text stray = stray_write(workload, operands.c)) return fault(stray);
+    Verdict own = verify_launch(workload, operands, limits, compare);
+    if (own.fault) return own;
+    verdict.rel_error = std::max(verdict.rel_error, own.rel_error);
+    verdict.checked_pct = std::min(verdict.checked_pct, own.checked_pct);
+  }
+
+  std::ranges::shuffle(others, chance());
+  others.resize(std::min(others.size(), static_cast<std::size_t>(effort.others)));
+  const Stopwatch spent;
+  for (const Operands& operands : others) {
+    effort.still_alive();
+    if (const Text stray = stray_write(workload, operands.c)) return fault(stray);
+    if (const Text found = verify_spot(workload, operands, any_element(workload.problem())).fault) {
+      return fault("in a launch within the timed batch, " + *found);
+    }
+    if (spent.seconds() > effort.seconds) break;
+  }
   return verdict;
 }
 

@@ -63,31 +63,35 @@ constexpr double kSliceSeconds = 0.1;
 // first slice. One that doesn't is checked in earnest once a second.
 Settled sustain(Runner& runner, Referee& referee, const Recording& timed) {
   Workload& workload = runner.workload;
-  const Fill fill = runner.job.fill;
   const double seconds = runner.job.method->sustain_seconds.value_or(0);
-  double batch_seconds = referee.run_on_new_inputs(timed, fill);
-  referee.check(timed, fill, kCheckSeconds);
-  const std::uint64_t right = workload.fingerprint_outputs(timed.launches);
+  double batch_seconds = referee.run_on_new_inputs(timed, runner.job.fill);
+  referee.check(timed, kCheckSeconds);
+  const std::uint64_t right = workload.fingerprint_outputs(timed.launches());
   bool bits_vary = false;
   Endurance endurance;
-  for (double checked_at = 0; endurance.seconds() < seconds;) {
+  const auto run_slice = [&](double check_at) {
     const int times =
         static_cast<int>(std::clamp(std::round(kSliceSeconds / batch_seconds), 1.0, 1e4));
-    workload.poison_outputs(timed.launches);
+    workload.poison_outputs(timed.launches());
     // The sensors are read while the card is at work.
     auto sensors = std::async(std::launch::async, &Device::read_sensors, &runner.device());
     const Timing timing = runner.run(*timed.batch, times);
-    endurance.add(timing, static_cast<double>(times) * timed.launches, sensors.get());
+    endurance.add(timing, static_cast<double>(times) * timed.launches(), sensors.get());
     batch_seconds = timing.seconds / times;
 
-    const bool due = endurance.seconds() >= std::min(checked_at + 1, seconds);
-    if (due) checked_at = endurance.seconds();
-    if (workload.fingerprint_outputs(timed.launches) == right) {
+    const bool due = endurance.seconds() >= check_at;
+    if (workload.fingerprint_outputs(timed.launches()) == right) {
       if (due && workload.restore_inputs()) throw WrongResult(kInputsChanged);
     } else if (due || !bits_vary) {
-      referee.check(timed, fill, bits_vary ? kQuickCheckSeconds : kCheckSeconds);
+      referee.check(timed, bits_vary ? kQuickCheckSeconds : kCheckSeconds);
       bits_vary = true;
     }
+  };
+  while (endurance.seconds() < seconds) {
+    const double check_at = std::min(endurance.seconds() + 1, seconds);
+    runner.watch([&] {
+      while (endurance.seconds() < check_at) run_slice(check_at);
+    });
   }
   Settled settled = endurance.settled();
   settled.bits_vary = bits_vary;

@@ -81,7 +81,8 @@ std::vector<Loop> gpu_loops(Device& gpu) {
   std::vector<Loop> loops;
   add_plain_loops(gpu, loops);
   if (gpu.info().compute_capability >= 80) add_mma_loops(gpu, loops);
-  if (gpu.info().compute_capability == 90) add_wgmma_loops(gpu, loops);
+  if (gpu.info().compute_capability == 90 && !gpu.info().lacks_wgmma_code)
+    add_wgmma_loops(gpu, loops);
   add_copy_loops(gpu, loops);
   std::ranges::stable_sort(loops, {}, &Loop::moves_bytes);
   return loops;
