@@ -2,6 +2,9 @@
 // row-major C: its first operand is our B, and our layout nt is its TN.
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <iterator>
+
 #include "device/cuda/cublas_library.hpp"
 #include "device/cuda/runtime.hpp"
 #include "kernels/cuda/gpu_kernels.hpp"
@@ -20,6 +23,16 @@ void check_cublas(cublasStatus_t status, const std::string& call) {
   if (status == CUBLAS_STATUS_ALLOC_FAILED) throw OutOfMemory(message);
   if (status == CUBLAS_STATUS_NOT_SUPPORTED) throw Unsupported(message);
   throw DeviceError(message);
+}
+
+/// Near the end of its 32-bit sizes, cuBLASLt accepts a case and then reports a fault of its own.
+void check_matmul(cublasStatus_t status, const std::string& call, Index longest_side) {
+  if (status == CUBLAS_STATUS_INTERNAL_ERROR && longest_side >= Index{1} << 30) {
+    throw Unsupported(
+        fmt::format("cuBLASLt can't take a side of {} (CUBLAS_STATUS_INTERNAL_ERROR from {})",
+                    longest_side, call));
+  }
+  check_cublas(status, call);
 }
 
 #define CALL_CUBLAS(function, ...) check_cublas(CUBLAS(function)(__VA_ARGS__), #function)
@@ -107,19 +120,22 @@ class Matmul {
         alpha_(problem.dtype, problem.alpha),
         beta_(problem.dtype, problem.beta),
         workspace_(device.allocate(kWorkspaceBytes)),
+        longest_side_(std::max({problem.m, problem.n, problem.k, problem.batch})),
         output_is_narrow_(problem.c().element_bytes() < 4) {}
 
   /// In the order of cuBLASLt's own estimate, fastest first.
-  [[nodiscard]] std::vector<cublasLtMatmulAlgo_t> algorithms(int most) const {
+  [[nodiscard]] std::vector<cublasLtMatmulAlgo_t> algorithms(int most,
+                                                             bool may_split = true) const {
     cublasLtMatmulPreference_t created = nullptr;
     CALL_CUBLAS(cublasLtMatmulPreferenceCreate, &created);
     const Preference preference(created, CUBLAS(cublasLtMatmulPreferenceDestroy));
     set(CUBLAS(cublasLtMatmulPreferenceSetAttribute), preference,
         CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, kWorkspaceBytes);
     // Left alone, it may add split-K partial sums in the narrower output type.
-    if (output_is_narrow_) {
+    if (output_is_narrow_ || !may_split) {
       set(CUBLAS(cublasLtMatmulPreferenceSetAttribute), preference,
-          CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK, CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE);
+          CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK,
+          may_split ? CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE : CUBLASLT_REDUCTION_SCHEME_NONE);
     }
 
     std::vector<cublasLtMatmulHeuristicResult_t> results(static_cast<std::size_t>(most));
@@ -128,7 +144,7 @@ class Matmul {
         handle_.get(), operation_.get(), b_.get(), a_.get(), c_.get(), c_.get(), preference.get(),
         most, results.data(), &count);
     if (status == CUBLAS_STATUS_NOT_SUPPORTED) return {};
-    check_cublas(status, "cublasLtMatmulAlgoGetHeuristic");
+    check_matmul(status, "cublasLtMatmulAlgoGetHeuristic", longest_side_);
     std::vector<cublasLtMatmulAlgo_t> usable;
     for (const auto& result : std::span(results).first(static_cast<std::size_t>(count))) {
       if (result.state == CUBLAS_STATUS_SUCCESS) usable.push_back(result.algo);
@@ -136,11 +152,25 @@ class Matmul {
     return usable;
   }
 
+  /// Empty if the algorithm doesn't allow it.
+  [[nodiscard]] std::optional<cublasLtMatmulAlgo_t> with_splits(cublasLtMatmulAlgo_t algorithm,
+                                                                std::int32_t splits) const {
+    CALL_CUBLAS(cublasLtMatmulAlgoConfigSetAttribute, &algorithm, CUBLASLT_ALGO_CONFIG_SPLITK_NUM,
+                &splits, sizeof splits);
+    cublasLtMatmulHeuristicResult_t result{};
+    const cublasStatus_t status =
+        CUBLAS(cublasLtMatmulAlgoCheck)(handle_.get(), operation_.get(), b_.get(), a_.get(),
+                                        c_.get(), c_.get(), &algorithm, &result);
+    const bool allowed = status == CUBLAS_STATUS_SUCCESS && result.workspaceSize <= kWorkspaceBytes;
+    return allowed ? std::optional(algorithm) : std::nullopt;
+  }
+
   void launch(const cublasLtMatmulAlgo_t& algorithm, const Operands& operands, void* stream) const {
-    CALL_CUBLAS(cublasLtMatmul, handle_.get(), operation_.get(), &alpha_, operands.b, b_.get(),
-                operands.a, a_.get(), &beta_, operands.c0 == nullptr ? operands.c : operands.c0,
-                c_.get(), operands.c, c_.get(), &algorithm, workspace_.get(), kWorkspaceBytes,
-                static_cast<cudaStream_t>(stream));
+    const cublasStatus_t status = CUBLAS(cublasLtMatmul)(
+        handle_.get(), operation_.get(), &alpha_, operands.b, b_.get(), operands.a, a_.get(),
+        &beta_, operands.c0 == nullptr ? operands.c : operands.c0, c_.get(), operands.c, c_.get(),
+        &algorithm, workspace_.get(), kWorkspaceBytes, static_cast<cudaStream_t>(stream));
+    check_matmul(status, "cublasLtMatmul", longest_side_);
   }
 
  private:
@@ -152,31 +182,54 @@ class Matmul {
   Factor alpha_;
   Factor beta_;
   Buffer workspace_;
+  Index longest_side_;
   bool output_is_narrow_;
 };
 
+std::int32_t setting(const cublasLtMatmulAlgo_t& algorithm,
+                     cublasLtMatmulAlgoConfigAttributes_t attribute) {
+  std::int32_t value = 0;
+  std::size_t written = 0;
+  CALL_CUBLAS(cublasLtMatmulAlgoConfigGetAttribute, &algorithm, attribute, &value, sizeof value,
+              &written);
+  return value;
+}
+
+std::int32_t splits_of(const cublasLtMatmulAlgo_t& algorithm) {
+  return setting(algorithm, CUBLASLT_ALGO_CONFIG_SPLITK_NUM);
+}
+
 std::string describe_algorithm(const cublasLtMatmulAlgo_t& algorithm) {
-  const auto setting = [&](cublasLtMatmulAlgoConfigAttributes_t attribute) {
-    std::int32_t value = 0;
-    std::size_t written = 0;
-    CALL_CUBLAS(cublasLtMatmulAlgoConfigGetAttribute, &algorithm, attribute, &value, sizeof value,
-                &written);
-    return value;
-  };
-  return fmt::format("algo {} tile-id {} split-k {}", setting(CUBLASLT_ALGO_CONFIG_ID),
-                     setting(CUBLASLT_ALGO_CONFIG_TILE_ID),
-                     setting(CUBLASLT_ALGO_CONFIG_SPLITK_NUM));
+  return fmt::format("algo {} tile-id {} split-k {}", setting(algorithm, CUBLASLT_ALGO_CONFIG_ID),
+                     setting(algorithm, CUBLASLT_ALGO_CONFIG_TILE_ID), splits_of(algorithm));
+}
+
+/// A split-K that doesn't divide k can be wrong in cuBLASLt 13.1, and for some shapes the heuristic
+/// offers nothing else. Those get its first choice with the nearest splits that do, and some with
+/// none.
+void add_even_splits(const Matmul& matmul, Index k, std::vector<cublasLtMatmulAlgo_t>& algorithms) {
+  const auto is_even = [k](std::int32_t splits) { return splits <= 1 || k % splits == 0; };
+  if (std::ranges::any_of(algorithms, is_even, splits_of)) return;
+  const std::int32_t first = splits_of(algorithms[0]);
+  for (const int step : {-1, 1}) {
+    std::int32_t splits = first;
+    while (splits < 2 * first && !is_even(splits)) splits += step;
+    if (splits == 1 || !is_even(splits)) continue;
+    if (const auto even = matmul.with_splits(algorithms[0], splits)) algorithms.push_back(*even);
+  }
+  std::ranges::copy(matmul.algorithms(2, false), std::back_inserter(algorithms));
 }
 
 std::vector<Launcher> prepare_candidates(const Problem& problem, Device& device, int most) {
   const auto matmul = std::make_shared<const Matmul>(problem, device);
-  const std::vector<cublasLtMatmulAlgo_t> algorithms = matmul->algorithms(most);
+  std::vector<cublasLtMatmulAlgo_t> algorithms = matmul->algorithms(most);
   if (algorithms.empty()) {
     throw Unsupported(problem.dtype == Dtype::kInt8
                           ? "cuBLASLt has no algorithm for this case; in int8 it wants layout nt, "
                             "and n and k that are multiples of 4"
                           : "cuBLASLt has no algorithm for this case on this card");
   }
+  if (most > 1) add_even_splits(*matmul, problem.k, algorithms);
   std::vector<Launcher> launchers;
   for (const cublasLtMatmulAlgo_t& algorithm : algorithms) {
     std::string variant = describe_algorithm(algorithm);
