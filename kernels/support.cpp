@@ -21,6 +21,13 @@ constexpr auto kFeatures = std::to_array<FeatureInfo>({
     {Feature::kBatch, "batch", [](const Problem& p) { return p.batch > 1; }},
     {Feature::kAlphaBeta, "alpha or beta",
      [](const Problem& p) { return p.alpha != 1 || p.beta != 0; }},
+    {Feature::kEpilogue, "epilogue", [](const Problem& p) { return p.epilogue != Fusion{}; }},
+    {Feature::kOutputType, "other output type",
+     [](const Problem& p) { return p.c().scalar != describe(p.dtype).output; }},
+    {Feature::kScales, "scales", [](const Problem& p) { return p.scale != Scale::kNone; }},
+    {Feature::kStrides, "padded strides",
+     [](const Problem& p) { return p.a().has_gaps() || p.b().has_gaps() || p.c().has_gaps(); }},
+    {Feature::kExperts, "experts", [](const Problem& p) { return p.experts > 1; }},
 });
 
 }  // namespace

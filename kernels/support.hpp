@@ -13,7 +13,16 @@
 namespace gemmflops {
 
 /// What a problem can have beyond one plain product. Each has its row in support.cpp.
-enum class Feature : std::uint8_t { kTransposes, kBatch, kAlphaBeta };
+enum class Feature : std::uint8_t {
+  kTransposes,
+  kBatch,
+  kAlphaBeta,
+  kEpilogue,
+  kOutputType,
+  kScales,
+  kStrides,
+  kExperts
+};
 
 using Refusal = std::optional<std::string>;
 

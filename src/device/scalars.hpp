@@ -61,9 +61,11 @@ using Tf32 = NarrowFloat<std::uint32_t, 8, 10, 0x3fc00>;
 using F16 = NarrowFloat<std::uint16_t, 5, 10, 0x7c00>;
 using Bf16 = NarrowFloat<std::uint16_t, 8, 7, 0x7f80>;
 using E4m3 = NarrowFloat<std::uint8_t, 4, 3, 0x7f>;
+using E5m2 = NarrowFloat<std::uint8_t, 5, 2, 0x7c>;
 
 /// In the order of Scalar.
-using StoredTypes = std::tuple<double, float, Tf32, F16, Bf16, E4m3, std::int8_t, std::int32_t>;
+using StoredTypes =
+    std::tuple<double, float, Tf32, F16, Bf16, E4m3, std::int8_t, std::int32_t, E5m2>;
 
 /// Calls `visit` with a value of the type that stores `scalar`.
 template <class Visit>

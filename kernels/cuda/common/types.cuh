@@ -15,9 +15,10 @@ namespace gemmflops::gpu {
 
 /// In the order of Scalar.
 template <Scalar kScalar>
-using CudaType = std::tuple_element_t<static_cast<std::size_t>(kScalar),
-                                      std::tuple<double, float, float, __half, __nv_bfloat16,
-                                                 __nv_fp8_e4m3, std::int8_t, std::int32_t>>;
+using CudaType =
+    std::tuple_element_t<static_cast<std::size_t>(kScalar),
+                         std::tuple<double, float, float, __half, __nv_bfloat16, __nv_fp8_e4m3,
+                                    std::int8_t, std::int32_t, __nv_fp8_e5m2>>;
 
 template <Dtype kDtype>
 struct Types {
