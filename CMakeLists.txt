@@ -22,12 +22,13 @@ include(cmake/Options.cmake)
 
 configure_file(src/core/version.hpp.in generated/core/version.hpp @ONLY)
 
-# What lies in a cuda/ folder needs the toolkit. The choice of tiling doesn't, and is tested without.
+# What lies in a cuda/ folder needs the toolkit. The choice of tiling and cuBLAS's plain arithmetic
+# don't, and are tested without.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
   src/*.cpp src/*.cu kernels/*.cpp kernels/*.cu)
 set(gpu_sources ${sources})
 list(FILTER gpu_sources INCLUDE REGEX /cuda/)
-list(FILTER gpu_sources EXCLUDE REGEX /tiling/)
+list(FILTER gpu_sources EXCLUDE REGEX "/tiling/|/cublas/(call_list|refusal)")
 list(REMOVE_ITEM sources ${gpu_sources})
 add_library(gemmflops_lib STATIC ${sources})
 file(GLOB suites CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/bench-configs/*.json)

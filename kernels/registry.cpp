@@ -33,8 +33,9 @@ std::vector<Kernel> built_in_kernels() {
   const Support wgmma{
       {kTf32, kFp16, kBf16, kFp8, kFp8Fast, kInt8}, features, 90, 90, without_wgmma_code};
   const Support split{{kFp32}, features, 90, 90, without_wgmma_code};
-  const Support cublas{
-      .dtypes = any.dtypes, .features = features, .rules = IF_CUDA(gpu::cublas_refusal)};
+  Support cublas = Support::everything();
+  cublas.rules = gpu::cublas_refusal;
+  const Support on_cpu = Support::everything().only({kFp64, kFp32});
   // clang-format off
   return {
       {"naive", kGpu, "one thread an element", any, IF_CUDA(gpu::prepare_naive), false, {5e3}},
@@ -50,9 +51,9 @@ std::vector<Kernel> built_in_kernels() {
       {kCublasKernel, kGpu, "cuBLASLt's first choice", cublas, IF_CUDA(gpu::prepare_cublas)},
       {"cublas-best", kGpu, "the fastest of cuBLASLt's candidates", cublas,
        IF_CUDA(gpu::prepare_cublas_best), false, {{}, true}},
-      {"naive", kCpu, "one loop nest an element", wide, cpu::prepare_naive, false, {1}},
-      {"tiled", kCpu, "blocks that fit the cache", wide, cpu::prepare_tiled},
-      {"blas", kCpu, "the BLAS library", wide, cpu::prepare_blas},
+      {"naive", kCpu, "one loop nest an element", on_cpu, cpu::prepare_naive, false, {1}},
+      {"tiled", kCpu, "blocks that fit the cache", on_cpu, cpu::prepare_tiled},
+      {"blas", kCpu, "the BLAS library", on_cpu.without(Feature::kEpilogue), cpu::prepare_blas},
   };
   // clang-format on
 }

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "core/case.hpp"
 
@@ -31,6 +32,25 @@ constexpr auto kFeatures = std::to_array<FeatureInfo>({
 });
 
 }  // namespace
+
+Support Support::everything() {
+  Support support;
+  for (const DtypeInfo& info : kDtypes) support.dtypes.push_back(info.dtype);
+  for (const FeatureInfo& info : kFeatures) support.features.push_back(info.feature);
+  return support;
+}
+
+Support Support::only(std::vector<Dtype> these) const {
+  Support support = *this;
+  support.dtypes = std::move(these);
+  return support;
+}
+
+Support Support::without(Feature feature) const {
+  Support support = *this;
+  std::erase(support.features, feature);
+  return support;
+}
 
 Refusal Support::refusal(const Problem& problem, const DeviceInfo& device) const {
   if (device.compute_capability < oldest_capability ||

@@ -34,6 +34,12 @@ struct Support {
   /// A library's further rules about sizes and combinations.
   std::function<Refusal(const Problem&, const DeviceInfo&)> rules = nullptr;
 
+  /// Every dtype and feature that there is.
+  static Support everything();
+
+  [[nodiscard]] Support only(std::vector<Dtype> these) const;
+  [[nodiscard]] Support without(Feature feature) const;
+
   /// Why the kernel can't run the problem, if it can't.
   [[nodiscard]] Refusal refusal(const Problem& problem, const DeviceInfo& device) const;
 };

@@ -1,7 +1,8 @@
 include(GoogleTest)
 
 add_library(test_support STATIC
-  support/cases.cpp support/planted_cpu.cpp support/rows.cpp support/scripted_gpu.cpp support/shell.cpp)
+  support/cases.cpp support/planted_cpu.cpp support/products.cpp support/rows.cpp
+  support/scripted_gpu.cpp support/shell.cpp)
 target_link_libraries(test_support PUBLIC gemmflops_lib GTest::gtest)
 if(GEMMFLOPS_CUDA_VERSION)
   target_sources(test_support PRIVATE cuda/planted_gpu.cu)

@@ -1,5 +1,9 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
 #include "kernels/kernel.hpp"
 
 namespace gemmflops::cpu {
@@ -17,14 +21,37 @@ inline std::vector<Launcher> launcher_for(const Problem& problem, std::string va
       {std::move(variant), [=](const Operands& operands, void*) { multiply(problem, operands); }}};
 }
 
-/// C = alpha·sum + beta·C0, for one element.
+/// Rows of C that have the same B: a matrix of the batch, or an expert's.
+struct Group {
+  /// Of A and C.
+  Index matrix;
+  Index b_matrix;
+  Index end_row;
+};
+
+inline Group group_of(const Problem& problem, const Operands& operands, Index matrix, Index row) {
+  if (problem.experts == 1) return {matrix, matrix, problem.m};
+  const std::int32_t* offsets = operands.expert_offsets;
+  const int expert = expert_of_row(offsets, problem.experts, row);
+  return {0, expert, offsets[expert + 1]};
+}
+
+/// C = act(alpha·sum + beta·C0 + bias), for one element.
 template <class T>
-void write_result(const Problem& problem, const Operands& operands, Index index, T sum) {
-  T result = static_cast<T>(problem.alpha) * sum;
-  if (problem.beta != 0) {
-    result += static_cast<T>(problem.beta) * static_cast<const T*>(operands.c0)[index];
+void write_result(const Problem& problem, const Operands& operands, const Group& group, Index row,
+                  Index column, T sum) {
+  const Index index = problem.c_index(group.matrix, row, column);
+  T x = static_cast<T>(problem.alpha) * sum;
+  if (problem.beta != 0)
+    x += static_cast<T>(problem.beta) * static_cast<const T*>(operands.c0)[index];
+  if (problem.epilogue.bias)
+    x += static_cast<const T*>(operands.bias)[problem.bias_index(group.b_matrix, column)];
+  if (problem.epilogue.activation == Activation::kRelu) x = std::max(x, T{0});
+  if (problem.epilogue.activation == Activation::kGelu) {
+    constexpr T kRootOfTwoOverPi = std::numbers::sqrt2_v<T> * std::numbers::inv_sqrtpi_v<T>;
+    x *= (1 + std::tanh(kRootOfTwoOverPi * (x + static_cast<T>(0.044715) * x * x * x))) / 2;
   }
-  static_cast<T*>(operands.c)[index] = result;
+  static_cast<T*>(operands.c)[index] = x;
 }
 
 }  // namespace gemmflops::cpu

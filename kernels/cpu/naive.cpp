@@ -13,11 +13,13 @@ void multiply(const Problem& problem, const Operands& operands) {
   for (Index matrix = 0; matrix < problem.batch; ++matrix) {
     for (Index row = 0; row < problem.m; ++row) {
       for (Index column = 0; column < problem.n; ++column) {
+        const Group group = group_of(problem, operands, matrix, row);
         T sum = 0;
         for (Index depth = 0; depth < problem.k; ++depth) {
-          sum += a[problem.a_index(matrix, row, depth)] * b[problem.b_index(matrix, depth, column)];
+          sum += a[problem.a_index(matrix, row, depth)] *
+                 b[problem.b_index(group.b_matrix, depth, column)];
         }
-        write_result(problem, operands, problem.c_index(matrix, row, column), sum);
+        write_result(problem, operands, group, row, column, sum);
       }
     }
   }

@@ -43,11 +43,10 @@ void add_block_product(Blocks<T>& blocks, Index rows, Index columns, Index depth
 }
 
 template <class T>
-void multiply_block(const Problem& problem, const Operands& operands, Index matrix, Index top,
-                    Index left) {
+void multiply_block(const Problem& problem, const Operands& operands, const Group& group, Index top,
+                    Index rows, Index left) {
   const auto* a = static_cast<const T*>(operands.a);
   const auto* b = static_cast<const T*>(operands.b);
-  const Index rows = std::min(kRows, problem.m - top);
   const Index columns = std::min(kColumns, problem.n - left);
 
   static thread_local Blocks<T> blocks;
@@ -56,12 +55,12 @@ void multiply_block(const Problem& problem, const Operands& operands, Index matr
     const Index depths = std::min(kDepth, problem.k - first);
     for (Index row = 0; row < rows; ++row) {
       for (Index depth = 0; depth < depths; ++depth) {
-        blocks.a[row][depth] = a[problem.a_index(matrix, top + row, first + depth)];
+        blocks.a[row][depth] = a[problem.a_index(group.matrix, top + row, first + depth)];
       }
     }
     for (Index depth = 0; depth < depths; ++depth) {
       for (Index column = 0; column < columns; ++column) {
-        blocks.b[depth][column] = b[problem.b_index(matrix, first + depth, left + column)];
+        blocks.b[depth][column] = b[problem.b_index(group.b_matrix, first + depth, left + column)];
       }
     }
     with_widest_vectors(
@@ -69,8 +68,7 @@ void multiply_block(const Problem& problem, const Operands& operands, Index matr
   }
   for (Index row = 0; row < rows; ++row) {
     for (Index column = 0; column < columns; ++column) {
-      write_result(problem, operands, problem.c_index(matrix, top + row, left + column),
-                   blocks.c[row][column]);
+      write_result(problem, operands, group, top + row, left + column, blocks.c[row][column]);
     }
   }
 }
@@ -81,7 +79,13 @@ void multiply(const Problem& problem, const Operands& operands) {
   for (Index matrix = 0; matrix < problem.batch; ++matrix) {
     for (Index top = 0; top < problem.m; top += kRows) {
       for (Index left = 0; left < problem.n; left += kColumns) {
-        multiply_block<T>(problem, operands, matrix, top, left);
+        // With experts, a block's rows can have several Bs.
+        for (Index row = top, end = std::min(top + kRows, problem.m); row < end;) {
+          const Group group = group_of(problem, operands, matrix, row);
+          multiply_block<T>(problem, operands, group, row, std::min(group.end_row, end) - row,
+                            left);
+          row = group.end_row;
+        }
       }
     }
   }

@@ -29,23 +29,36 @@ struct Axis {
   const char* legend = kNamed;
   /// In someone else's table, a column of this name may well mean something else.
   bool column_of_results_only = false;
+  /// Whether a case can have the value that it was given. If not, it takes the default.
+  bool (*applies)(const Problem&) = nullptr;
+  /// Those cases, in words.
+  const char* applies_to = nullptr;
 
   const Field* field = nullptr;
   /// Takes one value. Throws BadInput with the cause.
   std::function<void(std::string_view, Case&)> parse = {};
   std::function<void(const Case&, Row&)> print = {};
+  std::function<void(Case&)> reset = {};
 
   /// As a flag and a suite's key: the field's name, with hyphens for underscores.
   [[nodiscard]] std::string flag() const;
   [[nodiscard]] bool is_list() const { return takes == kSizes || takes == kChoices; }
   /// The row's value in a pattern such as kNamed. Empty for null.
   [[nodiscard]] std::string in_words(const Row& row, const char* pattern) const;
+  [[nodiscard]] bool has_default_in(const Row& row) const;
 };
 
 const std::vector<Axis>& axes();
 
 /// By its flag. Null if there is none.
 const Axis* find_axis(std::string_view flag);
+
+/// Completes a case whose axes have their values and apply. Throws BadInput, naming the flags, if
+/// they can't go together.
+void settle(Case& job);
+
+/// Whether the dtype can give this type of C. Each can give its own.
+bool can_output(Dtype dtype, Scalar output);
 
 /// What each axis would be in this row's case, had it not been given.
 Row defaults_for(const Row& row);

@@ -20,8 +20,15 @@ inline constexpr std::array<std::string_view, 4> kFillNames{"normal", "uniform",
                                                             "zeros"};
 inline constexpr std::array<std::string_view, 2> kCacheNames{"cold", "warm"};
 inline constexpr std::array<std::string_view, 4> kLayoutNames{"nn", "nt", "tn", "tt"};
+inline constexpr std::array<std::string_view, 6> kEpilogueNames{"none", "relu",      "gelu",
+                                                                "bias", "bias-relu", "bias-gelu"};
+inline constexpr std::array<std::string_view, 4> kScaleNames{"none", "tensor", "row", "block"};
+inline constexpr std::array<std::string_view, 3> kRoutingNames{"even", "random", "skewed"};
 
 constexpr Layout layout_at(std::size_t index) { return {index >= 2, index % 2 == 1}; }
+constexpr Fusion epilogue_at(std::size_t index) {
+  return {index >= 3, static_cast<Activation>(index % 3)};
+}
 
 constexpr std::string_view name_of(Dtype dtype) { return describe(dtype).name; }
 constexpr std::string_view name_of(Fill fill) {
@@ -33,7 +40,22 @@ constexpr std::string_view name_of(Cache cache) {
 constexpr std::string_view name_of(Layout layout) {
   return kLayoutNames.at((layout.a_transposed ? 2U : 0U) + (layout.b_transposed ? 1U : 0U));
 }
+constexpr std::string_view name_of(Fusion epilogue) {
+  return kEpilogueNames.at((epilogue.bias ? 3 : 0) + static_cast<std::size_t>(epilogue.activation));
+}
+constexpr std::string_view name_of(Scale scale) {
+  return kScaleNames.at(static_cast<std::size_t>(scale));
+}
+constexpr std::string_view name_of(Routing routing) {
+  return kRoutingNames.at(static_cast<std::size_t>(routing));
+}
+constexpr std::string_view name_of(Scalar scalar) {
+  constexpr std::array kNames{"fp64", "fp32", "tf32",  "fp16", "bf16",
+                              "e4m3", "int8", "int32", "e5m2"};
+  return kNames.at(static_cast<std::size_t>(scalar));
+}
 
+inline constexpr Index kMaxExperts = 65536;
 inline constexpr std::uint32_t kDefaultSeed = 1;
 inline constexpr double kDefaultMaxSeconds = 10;
 

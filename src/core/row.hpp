@@ -60,7 +60,11 @@ using Real = std::optional<double>;
   FIELD(Text, peak_basis) FIELD(Real, peak_gbytes_per_s) FIELD(Real, launch_floor_ms) \
   FIELD(Text, plugin_flags) FIELD(Text, plugin_digest) \
   \
-  FIELD(Real, busy_pct) FIELD(Real, peak_busy_pct)
+  FIELD(Real, busy_pct) FIELD(Real, peak_busy_pct) \
+  \
+  FIELD(Text, epilogue) FIELD(Text, out_dtype) FIELD(Text, scale) \
+  FIELD(Integer, lda) FIELD(Integer, ldb) FIELD(Integer, ldc) \
+  FIELD(Integer, experts) FIELD(Text, routing)
 // clang-format on
 
 /// A measurement is disturbed if other work held it up for at least this share of its time.

@@ -30,6 +30,31 @@ Dtype parse_dtype(std::string_view text) {
 
 Layout parse_layout(std::string_view text) { return layout_at(parse_choice(text, kLayoutNames)); }
 
+Fusion parse_epilogue(std::string_view text) {
+  return epilogue_at(parse_choice(text, kEpilogueNames));
+}
+
+Scalar parse_output_type(std::string_view text) {
+  using enum Scalar;
+  constexpr std::array kOutputs{kF32, kF16, kBf16, kF64, kI32};
+  const std::string spelling = lower_case(trim(text));
+  for (const DtypeInfo& info : kDtypes) {
+    if (info.input == info.output && !spelling.empty() &&
+        std::ranges::count(info.aliases, spelling) > 0)
+      return info.output;
+  }
+  std::array<std::string_view, kOutputs.size()> names;
+  std::ranges::transform(kOutputs, names.begin(), [](Scalar scalar) { return name_of(scalar); });
+  return kOutputs.at(parse_choice(text, names));
+}
+
+Index parse_experts(std::string_view text) {
+  const Index experts = parse_size(text);
+  if (experts > kMaxExperts)
+    throw BadInput(fmt::format("a case has at most {} experts", kMaxExperts));
+  return experts;
+}
+
 std::uint32_t parse_seed(std::string_view text) {
   return static_cast<std::uint32_t>(
       parse_integer(text, 0, std::numeric_limits<std::uint32_t>::max()));

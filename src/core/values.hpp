@@ -21,6 +21,9 @@ std::size_t parse_choice(std::string_view text, std::span<const std::string_view
 
 Dtype parse_dtype(std::string_view text);
 Layout parse_layout(std::string_view text);
+Fusion parse_epilogue(std::string_view text);
+Scalar parse_output_type(std::string_view text);
+Index parse_experts(std::string_view text);
 std::uint32_t parse_seed(std::string_view text);
 
 /// Empty for no text.

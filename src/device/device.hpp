@@ -88,13 +88,14 @@ class Device {
   virtual Buffer allocate(Index bytes) = 0;
   virtual void set_bytes(void* first, Index bytes, std::uint8_t value) = 0;
   virtual std::vector<std::uint8_t> read_bytes(const void* first, Index bytes) = 0;
+  virtual void write_bytes(void* first, std::span<const std::uint8_t> bytes) = 0;
 
   /// Says whether any element held another value before.
   virtual bool fill(const FillJob& job) = 0;
   /// The same as a step in a batch, with no answer to wait for.
   virtual void queue_fill(const FillJob& job) { fill(job); }
-  /// The lowest index whose element fails is_result.
-  virtual std::optional<Index> find_non_result(const void* first, Scalar scalar, Index count) = 0;
+  /// The lowest index whose element fails is_sound.
+  virtual std::optional<Index> find_unsound(const void* first, const MatrixDesc& c) = 0;
   virtual Tally compare(const Comparison& comparison, std::span<const Tile> tiles) = 0;
   /// Changes with any one byte. `first` is aligned to kAlignment.
   virtual std::uint64_t fingerprint(const void* first, Index bytes) = 0;

@@ -179,6 +179,7 @@ Unit best_unit(const Architecture& architecture, Dtype dtype) {
       return or_else(tensor.bf16, fp32_fma);
     case Dtype::kFp8:
     case Dtype::kFp8Fast:
+    case Dtype::kFp8E5m2:
       return or_else(tensor.fp8, fp32_fma);
     case Dtype::kInt8:
       break;

@@ -49,34 +49,72 @@ GEMMFLOPS_HOST_DEVICE inline double draw(Fill fill, std::uint64_t bits) {
   return static_cast<double>(radius * cosf(angle)) * (1 + unit * 0x1p-20);
 }
 
-template <class T>
-GEMMFLOPS_HOST_DEVICE T random_element(Fill fill, std::uint64_t key, Index index) {
-  const double value = draw(fill, scramble(key + static_cast<std::uint64_t>(index)));
-  if constexpr (std::is_integral_v<T>) {
-    const double scaled = value * (fill == Fill::kNormal ? kIntegerNormalScale : kIntegerLargest);
-    return static_cast<T>(rint(fmax(-kIntegerLargest, fmin(kIntegerLargest, scaled))));
-  } else {
-    return static_cast<T>(value);
-  }
-}
-
 /// Equally spaced copies of a matrix, each with values of its own.
 struct FillJob {
+  enum Content : std::uint8_t {
+    /// From `fill`, with poison in the gaps.
+    kData,
+    /// Log-uniform, within a factor of 2^octaves each way.
+    kScales,
+    /// Poison, with the mark in the gaps: a C before its launch.
+    kBlank,
+  };
+
   void* first = nullptr;
   Scalar scalar = Scalar::kF32;
+  /// Of one copy, gaps included.
   Index elements = 0;
   Index stride_elements = 0;
   Index copies = 0;
   Fill fill = Fill::kNormal;
   std::uint64_t key = 0;
+  /// Both are 0 for a matrix without gaps.
+  Index line_length = 0;
+  Index line_stride = 0;
+  /// What every value is multiplied by.
+  double magnitude = 1;
+  Content content = kData;
+  float octaves = 0;
 };
+
+/// From -1 to 1. Values go round that range in steps of the golden ratio, each moved on at random
+/// by up to a quarter turn, so that no scale is much like its neighbour's by chance.
+GEMMFLOPS_HOST_DEVICE inline float scale_exponent(std::uint64_t key, Index index,
+                                                  std::uint64_t bits) {
+  const std::uint64_t turn =
+      key + static_cast<std::uint64_t>(index) * 0x9e3779b97f4a7c15U + bits / 4;
+  return static_cast<float>(draw(Fill::kUniform, turn));
+}
+
+template <class T>
+GEMMFLOPS_HOST_DEVICE T random_element(const FillJob& job, Index index) {
+  const std::uint64_t bits = scramble(job.key + static_cast<std::uint64_t>(index));
+  const double value = job.content == FillJob::kScales
+                           ? exp2f(job.octaves * scale_exponent(job.key, index, bits))
+                           : draw(job.fill, bits);
+  if constexpr (std::is_integral_v<T>) {
+    const double scaled =
+        value * (job.fill == Fill::kNormal ? kIntegerNormalScale : kIntegerLargest);
+    return static_cast<T>(rint(fmax(-kIntegerLargest, fmin(kIntegerLargest, scaled))));
+  } else {
+    return static_cast<T>(value * job.magnitude);
+  }
+}
 
 /// Writes one element of a job, and says whether it held another value.
 template <class T>
 GEMMFLOPS_HOST_DEVICE bool refill_element(const FillJob& job, Index copy, Index element) {
   const Index index = copy * job.stride_elements + element;
   T& stored = static_cast<T*>(job.first)[index];
-  const T value = random_element<T>(job.fill, job.key, index);
+  const bool in_gap = job.line_stride > 0 && element % job.line_stride >= job.line_length;
+  if (in_gap || job.content == FillJob::kBlank) {
+    const bool marked = in_gap && job.content == FillJob::kBlank;
+    const std::uint8_t byte = marked ? std::uint8_t{kMarkByte} : poison_byte(job.scalar);
+    const bool changed = !is_made_of(stored, byte);
+    memset(static_cast<void*>(&stored), byte, sizeof stored);
+    return changed;
+  }
+  const T value = random_element<T>(job, index);
   const bool changed = static_cast<double>(stored) != static_cast<double>(value);
   stored = value;
   return changed;

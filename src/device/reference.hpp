@@ -5,7 +5,7 @@
 #include <cmath>
 #include <type_traits>
 
-#include "core/problem.hpp"
+#include "device/scalars.hpp"
 
 namespace gemmflops {
 
@@ -18,15 +18,19 @@ struct Element {
   Index column;
 };
 
-/// A kCheckTile × kCheckTile part of C, named by its first element.
-using Tile = Element;
+/// A part of C from its first element on, of at most kCheckTile × kCheckTile, within one expert.
+struct Tile : Element {
+  Index rows;
+  /// The expert, or the matrix of the batch.
+  Index b_matrix;
+};
 
-/// How some elements of C differ from the reference, in units of `Comparison::expected_rms`.
+/// How some elements of C differ from the reference, each in units of the RMS expected of it.
 struct Tally {
   double error_squares;
   double reference_squares;
   Index elements;
-  /// The largest |difference| / max(|reference|, expected_rms), and the element that has it.
+  /// The largest |difference| / max(|reference|, expected RMS), and the element that has it.
   double worst_error;
   Index worst_index;
   double worst_value;
@@ -45,12 +49,62 @@ struct Tally {
   }
 };
 
+/// An element's mean square is `unit`² · (`scaled` · its scales' mean square + `rest`).
+struct Expectation {
+  /// Above zero.
+  double unit = 1;
+  double scaled = 0;
+  double rest = 1;
+};
+
 struct Comparison {
   /// With alpha and beta rounded as the kernels get them.
   Problem problem;
   Operands operands;
-  /// Above zero.
-  double expected_rms;
+  Expectation expectation;
+  Scalar output = problem.c().scalar;
+  Scalar bias = problem.bias().scalar;
+  ScaleDesc a_scales = problem.a_scales();
+  ScaleDesc b_scales = problem.b_scales();
+
+  [[nodiscard]] GEMMFLOPS_HOST_DEVICE double a_scale(const Tile& tile, Index row,
+                                                     Index depth) const {
+    return a_scales.matrices == 0 ? 1 : operands.a_scales[a_scales.index(tile.matrix, row, depth)];
+  }
+  [[nodiscard]] GEMMFLOPS_HOST_DEVICE double b_scale(const Tile& tile, Index depth,
+                                                     Index column) const {
+    return b_scales.matrices == 0 ? 1
+                                  : operands.b_scales[b_scales.index(tile.b_matrix, column, depth)];
+  }
+
+  // An input times its scale, which is exact.
+  template <class Input>
+  [[nodiscard]] GEMMFLOPS_HOST_DEVICE double a(const Tile& tile, Index row, Index depth) const {
+    const auto* elements = static_cast<const Input*>(operands.a);
+    return static_cast<double>(elements[problem.a_index(tile.matrix, row, depth)]) *
+           a_scale(tile, row, depth);
+  }
+  template <class Input>
+  [[nodiscard]] GEMMFLOPS_HOST_DEVICE double b(const Tile& tile, Index depth, Index column) const {
+    const auto* elements = static_cast<const Input*>(operands.b);
+    return static_cast<double>(elements[problem.b_index(tile.b_matrix, depth, column)]) *
+           b_scale(tile, depth, column);
+  }
+
+  /// Scales make some elements many times larger than others, and their errors with them.
+  [[nodiscard]] GEMMFLOPS_HOST_DEVICE double expected_rms(const Tile& tile, Index row,
+                                                          Index column) const {
+    if (problem.scale == Scale::kNone) return expectation.unit;
+    const Index step = problem.scale == Scale::kBlock ? Index{kScaleBlock} : problem.k;
+    double squares = 0;
+    for (Index depth = 0; depth < problem.k; depth += step) {
+      const double scale = a_scale(tile, row, depth) * b_scale(tile, depth, column);
+      squares +=
+          scale * scale * fmin(static_cast<double>(step), static_cast<double>(problem.k - depth));
+    }
+    return expectation.unit *
+           sqrt(expectation.scaled * squares / static_cast<double>(problem.k) + expectation.rest);
+  }
 };
 
 /// Adds a·b to a sum. Narrower inputs multiply exactly in fp64. For fp64 inputs, what each product
@@ -69,16 +123,30 @@ GEMMFLOPS_HOST_DEVICE void add_product(double a, double b, double& sum, double& 
   }
 }
 
-template <class Output>
-GEMMFLOPS_HOST_DEVICE Tally tally_element(const Comparison& comparison, Index index, double sum,
-                                          double lost) {
+/// GELU's 0.5·x·(1 + tanh u) is written as x / (1 + e^(−2u)), where nothing cancels.
+GEMMFLOPS_HOST_DEVICE inline double activate(Activation activation, double x) {
+  constexpr double kRootOfTwoOverPi = 0.7978845608028654;
+  if (activation == Activation::kNone) return x;
+  if (activation == Activation::kRelu) return x < 0 ? 0 : x;
+  return x / (1 + exp(-2 * kRootOfTwoOverPi * (x + 0.044715 * x * x * x)));
+}
+
+GEMMFLOPS_HOST_DEVICE inline Tally tally_element(const Comparison& comparison, const Tile& tile,
+                                                 Index row, Index column, double sum, double lost) {
   const Problem& problem = comparison.problem;
-  const auto* c0 = static_cast<const Output*>(comparison.operands.c0);
-  const double addend = problem.beta == 0 ? 0 : problem.beta * static_cast<double>(c0[index]);
-  const double reference = fma(problem.alpha, sum, fma(problem.alpha, lost, addend));
-  const auto value = static_cast<double>(static_cast<const Output*>(comparison.operands.c)[index]);
-  const double error = fabs(value - reference) / comparison.expected_rms;
-  const double size = fabs(reference) / comparison.expected_rms;
+  const Operands& operands = comparison.operands;
+  const Index index = problem.c_index(tile.matrix, row, column);
+  double addend =
+      problem.beta == 0 ? 0 : problem.beta * read_output(comparison.output, operands.c0, index);
+  if (problem.epilogue.bias)
+    addend +=
+        read_output(comparison.bias, operands.bias, problem.bias_index(tile.b_matrix, column));
+  const double reference = activate(problem.epilogue.activation,
+                                    fma(problem.alpha, sum, fma(problem.alpha, lost, addend)));
+  const double value = read_output(comparison.output, operands.c, index);
+  const double expected = comparison.expected_rms(tile, row, column);
+  const double error = fabs(value - reference) / expected;
+  const double size = fabs(reference) / expected;
   return {error * error, size * size, 1, error / fmax(size, 1.0), index, value, reference};
 }
 

@@ -76,19 +76,50 @@ auto visit_scalar(Scalar scalar, const Visit& visit) {
       });
 }
 
-/// Calls `visit` with a value of the dtype's input type and one of its output type.
+/// Calls `visit` with a value of A's type and one of B's.
 template <class Visit>
 auto visit_dtype(Dtype dtype, const Visit& visit) {
   return with_constant<kDtypes.size()>(static_cast<std::size_t>(dtype), [&](auto index) {
     constexpr DtypeInfo kType = kDtypes[decltype(index)::value];
     return visit(std::tuple_element_t<static_cast<std::size_t>(kType.input), StoredTypes>{},
-                 std::tuple_element_t<static_cast<std::size_t>(kType.output), StoredTypes>{});
+                 std::tuple_element_t<static_cast<std::size_t>(kType.input_b), StoredTypes>{});
   });
 }
 
-/// C is filled with this byte before a checked launch. It makes a NaN of every float type, and of
-/// int32 a value that no accepted case can reach.
-constexpr std::uint8_t poison_byte(Scalar output) { return output == Scalar::kI32 ? 0x80 : 0xff; }
+/// Calls `visit` with a pointer to `first`, which is of one of the types that C can have.
+template <class Visit>
+GEMMFLOPS_HOST_DEVICE auto visit_output(Scalar scalar, const void* first, const Visit& visit) {
+  void* elements = const_cast<void*>(first);
+  if (scalar == Scalar::kF64) return visit(static_cast<double*>(elements));
+  if (scalar == Scalar::kF16) return visit(static_cast<F16*>(elements));
+  if (scalar == Scalar::kBf16) return visit(static_cast<Bf16*>(elements));
+  if (scalar == Scalar::kI32) return visit(static_cast<std::int32_t*>(elements));
+  return visit(static_cast<float*>(elements));
+}
+
+GEMMFLOPS_HOST_DEVICE inline double read_output(Scalar scalar, const void* first, Index index) {
+  return visit_output(scalar, first,
+                      [index](auto* elements) { return static_cast<double>(elements[index]); });
+}
+
+/// C is filled with this byte before a checked launch, and so are the inputs' gaps. It makes a NaN
+/// of every float type, and of an integer a value that no input or accepted result has.
+GEMMFLOPS_HOST_DEVICE constexpr std::uint8_t poison_byte(Scalar scalar) {
+  return scalar == Scalar::kI32 || scalar == Scalar::kI8 ? 0x80 : 0xff;
+}
+
+/// For what lies around C, and in its gaps. In every type, these bytes make a small finite number.
+/// Unlike a NaN, it changes when a kernel adds to it, and unlike zero, when one clears or scales
+/// it.
+inline constexpr std::uint8_t kMarkByte = 0x05;
+
+template <class T>
+GEMMFLOPS_HOST_DEVICE bool is_made_of(const T& element, std::uint8_t byte) {
+  bool same = true;
+  for (std::size_t i = 0; i < sizeof(T); ++i)
+    same &= reinterpret_cast<const std::uint8_t*>(&element)[i] == byte;
+  return same;
+}
 
 /// False for NaN, infinity and int32's poison.
 template <class T>
@@ -99,6 +130,13 @@ GEMMFLOPS_HOST_DEVICE bool is_result(T element) {
     const auto bits = copy_bits<std::uint64_t>(static_cast<double>(element));
     return ((bits >> 52) & 0x7ffU) != 0x7ffU;
   }
+}
+
+/// A result where C has an element, and the mark in a gap.
+template <class T>
+GEMMFLOPS_HOST_DEVICE bool is_sound(const T* elements, const MatrixDesc& c, Index index) {
+  const bool in_gap = c.stride > c.depth && index % c.stride >= c.depth;
+  return in_gap ? is_made_of(elements[index], kMarkByte) : is_result(elements[index]);
 }
 
 }  // namespace gemmflops

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/routing.hpp"
 #include "kernels/registry.hpp"
 #include "util/text.hpp"
 
@@ -79,7 +80,7 @@ void add_bound(Row& row, const Case& job, double seconds, double peak_gflops, De
   row.peak_gbytes_per_s = rounded(ceilings.gbytes_per_s, kCoarse);
   if (!ceilings.gbytes_per_s || !ceilings.launch_seconds) return;
   row.launch_floor_ms = rounded(*ceilings.launch_seconds * 1e3, kCoarse);
-  const double bytes = job.problem.total_bytes();
+  const double bytes = Traffic(job.problem).total();
   const bool cached =
       job.cache == Cache::kWarm && bytes <= static_cast<double>(device.info().cache_bytes);
   const auto [limit_seconds, limit] =
@@ -107,7 +108,7 @@ void add_speed(Row& row, const Problem& problem, const Reading& reading, const P
   if (reading.noise) row.noise_pct = rounded(*reading.noise * 100, kCoarse);
   row.samples = reading.samples;
   row.gflops = rounded(gflops, kFine);
-  row.gbytes_per_s = rounded(problem.total_bytes() / seconds / 1e9, kFine);
+  row.gbytes_per_s = rounded(Traffic(problem).total() / seconds / 1e9, kFine);
   row.clock_mhz = rounded(reading.clock_mhz, kCoarse);
   if (reading.clock_mhz && peak.flop_per_clock) {
     row.peak_at_clock_pct =

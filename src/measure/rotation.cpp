@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/routing.hpp"
 #include "device/device.hpp"
 
 namespace gemmflops {
@@ -18,7 +19,10 @@ Rotation plan_rotation(const Case& job, Index cache_bytes, double spare_bytes,
   if (job.method->once) return {};
   const Problem& problem = job.problem;
   const auto cache = static_cast<double>(cache_bytes);
-  const double input_bytes = problem.input_bytes() + 3 * kAlignment;
+  // Memory is taken by all that is allocated, and the cache only by what is read.
+  const Traffic traffic(problem);
+  const double offset_bytes = real(problem.experts) * sizeof(std::int32_t);
+  const double input_bytes = problem.input_bytes() + offset_bytes + 7 * kAlignment;
   const double output_bytes = problem.c().bytes() + kGuardBytes + kAlignment;
 
   // No kernel fits more launches into a sample than one that runs at the peak.
@@ -36,11 +40,11 @@ Rotation plan_rotation(const Case& job, Index cache_bytes, double spare_bytes,
     return copies;
   };
 
-  const double wanted_inputs = std::min(launches, ring(problem.input_bytes()));
+  const double wanted_inputs = std::min(launches, ring(traffic.inputs()));
   const double inputs = afford(wanted_inputs, input_bytes);
   // Short of copies, a batch ends before one is reused, unless they are too large to stay cached.
-  if (inputs < wanted_inputs && inputs * problem.input_bytes() < 4 * cache) launches = inputs;
-  const double wanted_outputs = 2 + std::min(inputs, ring(problem.c().bytes()));
+  if (inputs < wanted_inputs && inputs * traffic.inputs() < 4 * cache) launches = inputs;
+  const double wanted_outputs = 2 + std::min(inputs, ring(traffic.c));
   const double outputs = afford(std::min(launches, wanted_outputs), output_bytes);
   return {static_cast<int>(inputs), static_cast<int>(outputs), static_cast<int>(launches)};
 }

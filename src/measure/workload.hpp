@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <span>
 #include <vector>
 
 #include "device/device.hpp"
@@ -15,6 +17,8 @@ class Workload {
 
   [[nodiscard]] Device& device() const { return device_; }
   [[nodiscard]] const Problem& problem() const { return problem_; }
+  /// The host's copy of the expert offsets.
+  [[nodiscard]] std::span<const std::int32_t> offsets() const { return offsets_; }
   [[nodiscard]] int most_launches() const { return rotation_.most_launches; }
 
   /// The operands of each launch of a batch.
@@ -39,7 +43,7 @@ class Workload {
   /// that is a change.
   void change_input(std::size_t input, int launch, std::uint64_t key);
 
-  /// Fills every C with poison, and renews its guard bands.
+  /// Fills every C with poison, and renews its guard bands and the marks in its gaps.
   void poison_outputs(int launches);
 
   /// Queues a write to one element of C, of a value that looks like any other.
@@ -59,20 +63,24 @@ class Workload {
  private:
   struct Copies {
     Buffer memory;
-    Scalar scalar = Scalar::kF32;
+    MatrixDesc matrix{};
     Index bytes = 0;
     Index stride = 0;
+
+    [[nodiscard]] FillJob fill_job(int copies) const;
   };
 
   [[nodiscard]] Copies allocate_input(const MatrixDesc& matrix) const;
 
+  bool restore_offsets();
   [[nodiscard]] std::byte* address_of(void* c, const Element& element) const;
 
   Device& device_;
   Problem problem_;
   std::uint32_t seed_;
+  std::vector<std::int32_t> offsets_;
   Rotation rotation_;
-  Copies a_, b_, c0_, c_;
+  Copies a_, b_, c0_, bias_, a_scales_, b_scales_, offset_copies_, c_;
   std::vector<FillJob> fills_;
 };
 

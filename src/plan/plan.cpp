@@ -6,9 +6,11 @@
 #include <limits>
 #include <ranges>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "core/axes.hpp"
 #include "core/values.hpp"
+#include "plan/applying.hpp"
 #include "plan/read/shape_list.hpp"
 
 namespace gemmflops {
@@ -26,11 +28,12 @@ Values given_values(const Axis& axis, std::span<const std::string> entries, Plan
   Values values{&axis, {}};
   for (const std::string& entry : axis.is_list() ? entries : entries.last(1)) {
     parse_flag(axis.flag(), entry, [&](std::string_view text) {
+      Case trial;
       if (axis.takes == Axis::kSizes) {
-        for (const Index size : parse_sizes(text)) values.texts.push_back(std::to_string(size));
+        for (const Index size : parse_sizes(text))
+          axis.parse(values.texts.emplace_back(std::to_string(size)), trial);
         return;
       }
-      Case trial;
       for (const std::string_view item : axis.is_list() ? split(text, ',') : std::vector{text})
         axis.parse(values.texts.emplace_back(item), trial);
     });
@@ -66,8 +69,30 @@ Listed given_shapes(const Request& request, Plan& plan) {
   return cases;
 }
 
+/// Of the cases from `first` on, drops those that taking a default has made the same as another.
+/// The calls of different shapes are left to add up.
+void drop_duplicates(std::vector<Case>& cases, std::size_t first, const auto& shape_of,
+                     const std::vector<bool>& defaulted) {
+  if (std::ranges::count(defaulted, true) == 0) return;
+  const auto key = [&](std::size_t number) {
+    const Case& job = cases[first + number];
+    return case_key_of(asked_row(job, std::nullopt)) +
+           (job.calls ? std::to_string(shape_of(number)) : "");
+  };
+  std::unordered_set<std::string> seen;
+  for (std::size_t number = 0; number < defaulted.size(); ++number) {
+    if (!defaulted[number]) seen.insert(key(number));
+  }
+  std::size_t kept = first;
+  for (std::size_t number = 0; number < defaulted.size(); ++number) {
+    if (!defaulted[number] || seen.insert(key(number)).second)
+      std::swap(cases[kept++], cases[first + number]);
+  }
+  cases.resize(kept);
+}
+
 /// Crosses the shapes with every list that is given.
-void add_cases(const Request& request, const Catalogue& catalogue, Plan& plan) {
+void add_cases(const Request& request, const Catalogue& catalogue, Applying& applying, Plan& plan) {
   const auto method = std::make_shared<const Method>(plan_method(request, catalogue));
   Listed shapes = given_shapes(request, plan);
   if (shapes.empty()) shapes.emplace_back().job.problem.n = catalogue.default_n;
@@ -90,8 +115,11 @@ void add_cases(const Request& request, const Catalogue& catalogue, Plan& plan) {
 
   // A case's number has a digit for each kind's list, one for the shapes, and one for each other
   // list.
-  for (std::size_t number = 0; number < static_cast<std::size_t>(count); ++number) {
-    const ListedCase& shape = shapes[number / per_shape % shapes.size()];
+  const auto shape_of = [&](std::size_t number) { return number / per_shape % shapes.size(); };
+  const std::size_t first = plan.cases.size();
+  std::vector<bool> defaulted(static_cast<std::size_t>(count));
+  for (std::size_t number = 0; number < defaulted.size(); ++number) {
+    const ListedCase& shape = shapes[shape_of(number)];
     std::size_t digits = number / per_shape / shapes.size() * per_shape + number % per_shape;
     Case& job = plan.cases.emplace_back(shape.job);
     job.method = method;
@@ -102,7 +130,17 @@ void add_cases(const Request& request, const Catalogue& catalogue, Plan& plan) {
     for (const Axis* axis : following) {
       if (!shape.gives(axis->field->name)) axis->follow(job);
     }
+    for (const Axis& axis : axes()) {
+      if (axis.applies == nullptr) continue;
+      const bool in_request = request.axes.contains(axis.flag());
+      if (!in_request && !shape.gives(axis.field->name)) continue;
+      // A file's value has applied if it does in the file's own case, which flags may then change.
+      if (!in_request && axis.applies(shape.job.problem)) applying.note(axis, job, true);
+      if (!applying.take(axis, job)) defaulted[number] = true;
+    }
+    settle(job);
   }
+  drop_duplicates(plan.cases, first, shape_of, defaulted);
 }
 
 /// Cases that are counted in `calls` add up. Others are dropped only with `drop_uncounted`, as a
@@ -133,11 +171,13 @@ void merge_repeats(std::vector<Case>& cases, bool drop_uncounted) {
 
 Plan make_plan(const Request& flags, const Catalogue& catalogue, const Suite& suite) {
   Plan plan;
+  Applying applying;
   for (std::size_t i = 0; i < suite.size(); ++i) {
-    const auto add = [&] { add_cases(suite.request(i, flags), catalogue, plan); };
+    const auto add = [&] { add_cases(suite.request(i, flags), catalogue, applying, plan); };
     const std::string place = suite.cases.empty() ? "" : fmt::format(": case {}", i + 1);
     suite.name.empty() ? add() : blaming("--config " + suite.name + place, add);
   }
+  applying.require_each_applied();
   merge_repeats(plan.cases, suite.cases.size() > 1);
   return plan;
 }

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "core/axes.hpp"
+#include "util/errors.hpp"
+
 namespace gemmflops {
 namespace {
 
@@ -34,27 +37,40 @@ Text limit_in_words(const Row& row) {
 
 Text misalignment_in_words(const Row& row) {
   constexpr Index kAlignedBytes = 16;
-  const auto* type = std::ranges::find(kDtypes, row.dtype.value_or(""), &DtypeInfo::name);
-  const std::string layout = row.layout.value_or("");
-  if (row.device == "cpu" || type == kDtypes.end() || layout.size() != 2) return std::nullopt;
+  if (row.device == "cpu") return std::nullopt;
+  Problem problem;
+  try {
+    problem = asked_case(row).problem;
+  } catch (const BadInput&) {
+    return std::nullopt;
+  }
 
   Row nearest = row;
   Row padded = row;
-  const auto align = [&](Integer Row::* side, Scalar scalar) {
-    const Index step = kAlignedBytes / size_of(scalar);
-    const Index size = std::clamp<Index>((row.*side).value_or(step), 1, kMaxExtent);
-    if (size % step == 0) return;
-    nearest.*side = std::max(step, (size + step / 2) / step * step);
-    padded.*side = round_up(size, step);
+  std::string strides;
+  // Without a stride of its own, a stored row is as long as one of the sides.
+  const auto align = [&](const MatrixDesc& matrix, const char* flag, Index stride,
+                         Integer Row::* side) {
+    const Index step = kAlignedBytes / matrix.element_bytes();
+    if (matrix.stride % step == 0) return;
+    if (stride > 0) {
+      strides += fmt::format(" --{} {}", flag, round_up(stride, step));
+      return;
+    }
+    nearest.*side = std::max(step, (matrix.stride + step / 2) / step * step);
+    padded.*side = round_up(matrix.stride, step);
   };
-  align(&Row::n, type->output);
-  align(layout[0] == 't' ? &Row::m : &Row::k, type->input);
-  align(layout[1] == 't' ? &Row::k : &Row::n, type->input);
-  if (padded == row) return std::nullopt;
-  return fmt::format(
-      "Its rows are misaligned (not a multiple of 16 bytes): the nearest aligned shape is {}{}.",
-      shape_in_words(nearest),
-      nearest == padded ? "" : ", or " + shape_in_words(padded) + " by padding");
+  align(problem.c(), "ldc", problem.ldc, &Row::n);
+  align(problem.a(), "lda", problem.lda, problem.layout.a_transposed ? &Row::m : &Row::k);
+  align(problem.b(), "ldb", problem.ldb, problem.layout.b_transposed ? &Row::k : &Row::n);
+  if (padded == row && strides.empty()) return std::nullopt;
+  const std::string shapes =
+      fmt::format("the nearest aligned shape is {}{}", shape_in_words(nearest),
+                  nearest == padded ? "" : ", or " + shape_in_words(padded) + " by padding");
+  return fmt::format("Its rows are misaligned (not a multiple of 16 bytes): {}.",
+                     padded == row     ? "they would be aligned with" + strides
+                     : strides.empty() ? shapes
+                                       : shapes + ", with" + strides);
 }
 
 }  // namespace

@@ -1,9 +1,8 @@
 #include "report/row_columns.hpp"
 
+#include <algorithm>
 #include <map>
 #include <set>
-
-#include "core/axes.hpp"
 
 namespace gemmflops {
 namespace {
@@ -19,14 +18,27 @@ std::string describe_product(Rows rows) {
   };
   const std::string alpha = factor(&Row::alpha, "alpha");
   const std::string beta = factor(&Row::beta, "beta");
-  return fmt::format("C({0}×{1}) = {3}A({0}×{2})·B({2}×{1}){4}", m, n, k,
-                     alpha == "1" ? "" : alpha + "·", beta == "0" ? "" : " + " + beta + "·C0");
+  std::string sum =
+      fmt::format("{3}A({0}×{2})·B({2}×{1}){4}", m, n, k, alpha == "1" ? "" : alpha + "·",
+                  beta == "0" ? "" : " + " + beta + "·C0");
+  const std::string epilogue = varies(rows, &Row::epilogue) ? "" : row.epilogue.value_or("");
+  if (epilogue.starts_with("bias")) sum += " + bias";
+  for (const char* activation : {"relu", "gelu"}) {
+    if (epilogue.ends_with(activation)) sum = fmt::format("{}({})", activation, sum);
+  }
+  return fmt::format("C({}×{}) = {}", m, n, sum);
 }
 
 }  // namespace
 
 bool varies(Rows rows, const Field& field) {
   return std::visit([&](auto member) { return varies(rows, member); }, field.member);
+}
+
+bool varies(Rows rows, const Axis& axis) {
+  const auto is_usual = [&](const Row& row) { return axis.has_default_in(row); };
+  return varies(rows, *axis.field) &&
+         (axis.applies == nullptr || !std::ranges::all_of(rows, is_usual));
 }
 
 bool shape_varies(Rows rows) {
@@ -54,14 +66,16 @@ std::string add_case_columns(Rows rows, Table& table) {
     }));
     return true;
   };
-  const Row defaults = defaults_for(rows[0]);
   const auto add_axes = [&](Axis::Role role) {
     for (const Axis& axis : axes()) {
-      if (axis.role != role || add_column(*axis.field, axis.flag())) continue;
-      const bool usual = axis.field->text(rows[0]) == axis.field->text(defaults);
-      constants += axis.in_words(rows[0], axis.heading != nullptr ? axis.heading
-                                          : usual                 ? ""
-                                                                  : Axis::kNamed);
+      if (axis.role != role) continue;
+      if (varies(rows, axis)) {
+        add_column(*axis.field, axis.flag());
+      } else if (axis.heading != nullptr) {
+        constants += axis.in_words(rows[0], axis.heading);
+      } else if (!axis.has_default_in(rows[0])) {
+        constants += axis.in_words(rows[0], Axis::kNamed);
+      }
     }
   };
   for (const char* place : {"host", "device"}) add_column(*find_field(place), place);

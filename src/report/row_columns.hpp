@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <span>
 
+#include "core/axes.hpp"
 #include "core/row.hpp"
 #include "report/table.hpp"
 
@@ -17,6 +18,8 @@ bool varies(Rows rows, Member member) {
 }
 
 bool varies(Rows rows, const Field& field);
+/// Whether it tells the rows apart. One that applies only to some cases doesn't by its defaults.
+bool varies(Rows rows, const Axis& axis);
 bool shape_varies(Rows rows);
 
 /// Where the rows hold several builds of a plugin, its names tell them apart: "mine [-DT=8

@@ -21,12 +21,21 @@ struct Entry {
 
 Json record_of(const Entry& entry) {
   Json record = asked_json(asked_row(*entry.job, std::nullopt));
+  // As in a row, later versions' fields go at the end.
+  Json later = Json::object();
+  for (const Field* field : asked_fields()) {
+    if (field < find_field("schema")) continue;
+    const std::string name(field->name);
+    later[name] = record[name];
+    record.erase(name);
+  }
   record["calls"] = or_null(entry.job->calls);
   record["kernel"] = entry.kernels();
   record["device"] = entry.device->id();
   const double bytes = entry.job->problem.total_bytes();
   record["memory_bytes"] = bytes < 0x1p63 ? Json(static_cast<Index>(bytes)) : Json(bytes);
   record["estimated_s"] = or_null(rounded(entry.seconds, 2));
+  record.update(later);
   return record;
 }
 

@@ -8,12 +8,10 @@ namespace {
 
 constexpr int kThreads = 128;
 
-template <class Input, class Output>
-__global__ void planted_kernel(Bug bug, Problem problem, Operands operands) {
-  const Index index = Index{blockIdx.x} * kThreads + threadIdx.x;
-  if (index < problem.batch * problem.m * problem.n) {
-    planted_element<Input, Output>(bug, problem, operands, index);
-  }
+template <class A, class B>
+__global__ void planted_kernel(Planted planted) {
+  const Index number = Index{blockIdx.x} * kThreads + threadIdx.x;
+  if (number < planted.problem.c_elements()) planted.element<A, B>(number);
 }
 
 __global__ void store_kernel(int* target) { *target = 1; }
@@ -31,9 +29,9 @@ cudaStream_t as_stream(void* stream) { return static_cast<cudaStream_t>(stream);
 void planted_on_gpu(Bug bug, const Problem& problem, const Operands& operands, void* stream) {
   const auto grid =
       static_cast<unsigned>(ceil_div<Index>(problem.batch * problem.m * problem.n, kThreads));
-  visit_dtype(problem.dtype, [&](auto input, auto output) {
-    planted_kernel<decltype(input), decltype(output)>
-        <<<grid, kThreads, 0, as_stream(stream)>>>(bug, problem, operands);
+  visit_dtype(problem.dtype, [&](auto a, auto b) {
+    planted_kernel<decltype(a), decltype(b)>
+        <<<grid, kThreads, 0, as_stream(stream)>>>(Planted{bug, problem, operands});
   });
 }
 
@@ -46,7 +44,9 @@ struct Remembers {
       void* allocated = nullptr;
       CHECK_CUDA(cudaMalloc(&allocated, bytes));
       memory = {allocated, Release<cudaFree>{}};
-      planted_on_gpu(Bug::kNone, problem, {operands.a, operands.b, operands.c0, allocated}, stream);
+      Operands into_memory = operands;
+      into_memory.c = allocated;
+      planted_on_gpu(Bug::kNone, problem, into_memory, stream);
     }
     CHECK_CUDA(cudaMemcpyAsync(operands.c, memory.get(), bytes, cudaMemcpyDeviceToDevice,
                                as_stream(stream)));

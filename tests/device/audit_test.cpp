@@ -107,7 +107,7 @@ TEST_P(CpuAudit, FailsOneThatSkipsWhereCAlreadyHoldsTheResult) {
   const auto cheat = [](const Operands& operands, auto work) {
     auto* c = static_cast<float*>(operands.c);
     const float before = c[0];
-    planted_element<float, float>(Bug::kNone, kSmall, operands, 0);
+    Planted{Bug::kNone, kSmall, operands}.element<float, float>(0);
     if (c[0] != before) work();
   };
   expect_wrong(cheating(cheat));

@@ -3,6 +3,7 @@
 
 #include "kernels/registry.hpp"
 #include "tests/support/cases.hpp"
+#include "tests/support/products.hpp"
 
 namespace gemmflops::test {
 namespace {
@@ -26,10 +27,11 @@ class Kernels : public OnEachDevice {
 
   /// Kernels made for some dtypes may decline the others, and cuBLAS the shapes that it lacks.
   static bool may_decline(const Text& name, const Problem& problem) {
-    if (!on_gpu() || name == "naive" || name == "tiled" || name == "tuned") return false;
+    if (name == "naive" || name == "tuned" || name == "tuned-best") return false;
     if (name == "cublas" || name == "cublas-best") {
+      const bool aligned = (problem.a_stride() | problem.b_stride() | problem.c_stride()) % 16 == 0;
       return problem.a().element_bytes() == 1 || problem.dtype == Dtype::kTf32 ||
-             problem.c_elements() > 1 << 20;
+             problem.c_elements() > 1 << 20 || (problem.epilogue != Fusion{} && !aligned);
     }
     const Kernel& kernel = *find_kernel(all_kernels(), name.value_or(""), GetParam());
     return kernel.support.refusal(problem, device().info()).has_value();
@@ -116,6 +118,24 @@ TEST_P(Kernels, RandomShapes) {
                   std::array{1, 1, 2, 5}.at(pick(4)), std::array{1.0, -2.0}.at(pick(2)),
                   std::array{0.0, 0.0, 1.0, 3.0}.at(pick(4))});
   }
+}
+
+TEST_P(Kernels, SmallRandomProducts) {
+  std::mt19937 random(1);
+  for (int round = 0; round < 60; ++round) expect_right(random_product(random, dtypes(), 150));
+}
+
+TEST_P(Kernels, RandomProducts) {
+  std::mt19937 random(2);
+  for (int round = 0; round < (on_gpu() ? 600 : 150); ++round)
+    expect_right(random_product(random, dtypes(), on_gpu() ? 1500 : 300));
+}
+
+// Each launch of a batch has its own copy of the bias, the scales and the offsets.
+TEST_P(Kernels, RandomProductsTimedInBatches) {
+  std::mt19937 random(3);
+  for (int round = 0; round < (on_gpu() ? 40 : 8); ++round)
+    expect_right(random_product(random, dtypes(), on_gpu() ? 600 : 100), timed(names()));
 }
 
 TEST_P(Kernels, RightWhenTimedInBatches) {

@@ -32,6 +32,7 @@ Case case_of(const Problem& problem, Method method, Fill fill) {
   Case job;
   job.problem = problem;
   job.fill = fill;
+  if (problem.routing_seed != 0) job.seed = problem.routing_seed;
   job.method = std::make_shared<Method>(std::move(method));
   return job;
 }
@@ -51,22 +52,19 @@ const std::vector<Kernel>& all_kernels() {
 std::vector<Row> measure(Device& device, const Case& job, const std::vector<Kernel>& kernels) {
   // A crash or a hang leaves no row to say which case and kernel it was.
   const bool traces = std::getenv("GEMMFLOPS_TRACE_TESTS") != nullptr;
-  const Problem& problem = job.problem;
   const Stopwatch watch;
   std::string latest;
   return measure_case(job, device, kernels, {}, [&](const std::string& kernel, double) {
     if (!traces || kernel.empty() || std::exchange(latest, kernel) == kernel) return;
-    fmt::print(stderr, "{} {} {}x{}x{} batch {}, {:.3f} s in: {}\n", name_of(problem.dtype),
-               name_of(problem.layout), problem.m, problem.n, problem.k, problem.batch,
+    fmt::print(stderr, "{}, {:.3f} s in: {}\n", case_in_words(asked_row(job, kernel)),
                watch.seconds(), kernel);
   });
 }
 
 std::string show(const Row& row) {
   Json object = Json::parse(json_line(row));
-  Json brief;
-  for (const char* name : {"kernel", "dtype", "layout", "m", "n", "k", "batch", "alpha", "beta",
-                           "fill", "seed", "status", "reason", "notes", "variant", "rel_error"}) {
+  Json brief{{"case", case_in_words(row)}};
+  for (const char* name : {"kernel", "status", "reason", "notes", "variant", "rel_error"}) {
     brief[name] = object[name];
   }
   return json_text(brief);

@@ -11,10 +11,9 @@
 namespace gemmflops::test {
 
 void planted_on_cpu(Bug bug, const Problem& problem, const Operands& operands) {
-  visit_dtype(problem.dtype, [&]<class Input, class Output>(Input, Output) {
-    for (Index index = 0; index < problem.batch * problem.m * problem.n; ++index) {
-      planted_element<Input, Output>(bug, problem, operands, index);
-    }
+  const Planted planted{bug, problem, operands};
+  visit_dtype(problem.dtype, [&]<class A, class B>(A, B) {
+    for (Index number = 0; number < problem.c_elements(); ++number) planted.element<A, B>(number);
   });
 }
 

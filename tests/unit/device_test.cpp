@@ -43,7 +43,8 @@ TEST(Fill, HasTheStatedMeanAndRms) {
     double sum = 0;
     double squares = 0;
     for (Index i = 0; i < kCount; ++i) {
-      const auto value = static_cast<double>(random_element<decltype(element)>(fill, 7, i));
+      const auto value =
+          static_cast<double>(random_element<decltype(element)>({.fill = fill, .key = 7}, i));
       sum += value;
       squares += value * value;
     }

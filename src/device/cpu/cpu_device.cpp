@@ -71,6 +71,9 @@ class CpuBatch : public Batch {
       evict(operands.a, problem_.a().bytes());
       evict(operands.b, problem_.b().bytes());
       evict(operands.c0, problem_.c0_bytes());
+      evict(operands.bias, problem_.bias().bytes());
+      evict(operands.a_scales, problem_.a_scales().bytes());
+      evict(operands.b_scales, problem_.b_scales().bytes());
     }
   }
 
@@ -181,6 +184,10 @@ std::vector<std::uint8_t> CpuDevice::read_bytes(const void* first, Index bytes) 
   return {begin, begin + bytes};
 }
 
+void CpuDevice::write_bytes(void* first, std::span<const std::uint8_t> bytes) {
+  std::ranges::copy(bytes, static_cast<std::uint8_t*>(first));
+}
+
 bool CpuDevice::fill(const FillJob& job) {
   return visit_scalar(job.scalar, [&]<class T>(T) {
     Index changed = 0;
@@ -194,12 +201,13 @@ bool CpuDevice::fill(const FillJob& job) {
   });
 }
 
-std::optional<Index> CpuDevice::find_non_result(const void* first, Scalar scalar, Index count) {
-  const Index index = visit_scalar(scalar, [&]<class T>(T) {
-    const auto* elements = static_cast<const T*>(first);
-    return std::find_if_not(elements, elements + count, is_result<T>) - elements;
+std::optional<Index> CpuDevice::find_unsound(const void* first, const MatrixDesc& c) {
+  return visit_output(c.scalar, first, [&](const auto* elements) -> std::optional<Index> {
+    for (Index index = 0; index < c.batch * c.side * c.stride; ++index) {
+      if (!is_sound(elements, c, index)) return index;
+    }
+    return std::nullopt;
   });
-  return index < count ? std::optional(index) : std::nullopt;
 }
 
 std::uint64_t CpuDevice::fingerprint(const void* first, Index bytes) {

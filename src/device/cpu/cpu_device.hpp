@@ -23,9 +23,10 @@ class CpuDevice : public Device {
   Buffer allocate(Index bytes) override;
   void set_bytes(void* first, Index bytes, std::uint8_t value) override;
   std::vector<std::uint8_t> read_bytes(const void* first, Index bytes) override;
+  void write_bytes(void* first, std::span<const std::uint8_t> bytes) override;
 
   bool fill(const FillJob& job) override;
-  std::optional<Index> find_non_result(const void* first, Scalar scalar, Index count) override;
+  std::optional<Index> find_unsound(const void* first, const MatrixDesc& c) override;
   Tally compare(const Comparison& comparison, std::span<const Tile> tiles) override;
   std::uint64_t fingerprint(const void* first, Index bytes) override;
 

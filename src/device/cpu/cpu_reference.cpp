@@ -38,12 +38,10 @@ void add_block_product(Workspace& work, Index rows, Index columns, Index depths)
   }
 }
 
-template <class Input, class Output>
+template <class A, class B>
 Tally compare_tile(const Comparison& comparison, const Tile& tile) {
   const Problem& problem = comparison.problem;
-  const auto* a = static_cast<const Input*>(comparison.operands.a);
-  const auto* b = static_cast<const Input*>(comparison.operands.b);
-  const Index rows = std::min<Index>(kCheckTile, problem.m - tile.row);
+  const Index rows = tile.rows;
   const Index columns = std::min<Index>(kCheckTile, problem.n - tile.column);
 
   alignas(64) Workspace work{};
@@ -51,23 +49,20 @@ Tally compare_tile(const Comparison& comparison, const Tile& tile) {
     const Index depths = std::min<Index>(kCheckTile, problem.k - first);
     for (Index depth = 0; depth < depths; ++depth) {
       for (Index row = 0; row < rows; ++row) {
-        work.a[row][depth] =
-            static_cast<double>(a[problem.a_index(tile.matrix, tile.row + row, first + depth)]);
+        work.a[row][depth] = comparison.a<A>(tile, tile.row + row, first + depth);
       }
       for (Index column = 0; column < columns; ++column) {
-        work.b[depth][column] = static_cast<double>(
-            b[problem.b_index(tile.matrix, first + depth, tile.column + column)]);
+        work.b[depth][column] = comparison.b<B>(tile, first + depth, tile.column + column);
       }
     }
-    with_widest_vectors([&](auto) { add_block_product<Input>(work, rows, columns, depths); });
+    with_widest_vectors([&](auto) { add_block_product<A>(work, rows, columns, depths); });
   }
 
   Tally tally{};
   for (Index row = 0; row < rows; ++row) {
     for (Index column = 0; column < columns; ++column) {
-      const Index index = problem.c_index(tile.matrix, tile.row + row, tile.column + column);
-      tally.merge(
-          tally_element<Output>(comparison, index, work.sum[row][column], work.lost[row][column]));
+      tally.merge(tally_element(comparison, tile, tile.row + row, tile.column + column,
+                                work.sum[row][column], work.lost[row][column]));
     }
   }
   return tally;
@@ -77,10 +72,10 @@ Tally compare_tile(const Comparison& comparison, const Tile& tile) {
 
 Tally CpuDevice::compare(const Comparison& comparison, std::span<const Tile> tiles) {
   std::vector<Tally> tallies(tiles.size());
-  visit_dtype(comparison.problem.dtype, [&]<class Input, class Output>(Input, Output) {
+  visit_dtype(comparison.problem.dtype, [&]<class A, class B>(A, B) {
 #pragma omp parallel for schedule(dynamic) if (tiles.size() > 1)
     for (std::size_t i = 0; i < tiles.size(); ++i) {
-      tallies[i] = compare_tile<Input, Output>(comparison, tiles[i]);
+      tallies[i] = compare_tile<A, B>(comparison, tiles[i]);
     }
   });
   Tally total{};

@@ -6,7 +6,8 @@
 
 namespace gemmflops {
 
-/// Throws Unsupported if the library won't load.
+/// From cuBLASLt or, for a name without its prefix, from cuBLAS. Throws Unsupported if the library
+/// won't load.
 void* cublas_symbol(const char* name);
 
 #define CUBLAS(function) \

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "core/routing.hpp"
 #include "device/cpu/scheduler.hpp"
 #include "device/cuda/cuda_reference.hpp"
 #include "device/cuda/open_cuda.hpp"
@@ -105,6 +106,10 @@ class CudaDevice final : public Device {
     return copy;
   }
 
+  void write_bytes(void* first, std::span<const std::uint8_t> bytes) override {
+    CHECK_CUDA(cudaMemcpy(first, bytes.data(), bytes.size(), cudaMemcpyHostToDevice));
+  }
+
   bool fill(const FillJob& job) override { return answer_of(queue_refill, 0, job) != 0; }
 
   // The memset stands between the fill and a kernel that may start before the one before it ends.
@@ -113,9 +118,8 @@ class CudaDevice final : public Device {
     set_bytes(word_.get(), sizeof(DeviceWord), 0);
   }
 
-  std::optional<Index> find_non_result(const void* first, Scalar scalar, Index count) override {
-    const auto index =
-        static_cast<Index>(answer_of(queue_find_non_result, 0xff, first, scalar, count));
+  std::optional<Index> find_unsound(const void* first, const MatrixDesc& c) override {
+    const auto index = static_cast<Index>(answer_of(queue_find_unsound, 0xff, first, c));
     return index < 0 ? std::nullopt : std::optional(index);
   }
 
@@ -139,7 +143,8 @@ class CudaDevice final : public Device {
 
   // One pinned buffer serves for all the pieces, so that the host needs no room for the matrices.
   std::optional<double> time_transfers(const Problem& problem, const Operands& operands) override {
-    const auto piece = static_cast<std::size_t>(std::min(problem.total_bytes(), 256.0 * (1 << 20)));
+    const Traffic traffic(problem);
+    const auto piece = static_cast<std::size_t>(std::min(traffic.total(), 256.0 * (1 << 20)));
     const Mapped<std::byte> host = allocate_mapped<std::byte>(piece);
     const auto copy = [&](const void* matrix, double bytes, cudaMemcpyKind direction) {
       const auto size = static_cast<std::size_t>(bytes);
@@ -151,10 +156,13 @@ class CudaDevice final : public Device {
       }
     };
     const auto copy_all = [&] {
-      copy(operands.a, problem.a().bytes(), cudaMemcpyHostToDevice);
-      copy(operands.b, problem.b().bytes(), cudaMemcpyHostToDevice);
-      copy(operands.c0, problem.c0_bytes(), cudaMemcpyHostToDevice);
-      copy(operands.c, problem.c().bytes(), cudaMemcpyDeviceToHost);
+      copy(operands.a, traffic.a, cudaMemcpyHostToDevice);
+      copy(operands.b, traffic.b, cudaMemcpyHostToDevice);
+      copy(operands.c0, traffic.c0, cudaMemcpyHostToDevice);
+      copy(operands.bias, traffic.bias, cudaMemcpyHostToDevice);
+      copy(operands.a_scales, traffic.a_scales, cudaMemcpyHostToDevice);
+      copy(operands.b_scales, traffic.b_scales, cudaMemcpyHostToDevice);
+      copy(operands.c, traffic.c, cudaMemcpyDeviceToHost);
     };
     std::vector<double> times(5);
     for (double& seconds : times) seconds = timer_.time_direct(copy_all, 1).seconds;

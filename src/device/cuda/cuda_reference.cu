@@ -26,9 +26,10 @@ __global__ void fill_kernel(FillJob job, DeviceWord* changed) {
 }
 
 template <class T>
-__global__ void find_non_result_kernel(const T* elements, Index count, DeviceWord* lowest) {
+__global__ void find_unsound_kernel(const T* elements, MatrixDesc c, DeviceWord* lowest) {
+  const Index count = c.batch * c.side * c.stride;
   for (Index element = first_element(); element < count; element += element_step()) {
-    if (!is_result(elements[element])) {
+    if (!is_sound(elements, c, element)) {
       atomicMin(lowest, static_cast<DeviceWord>(element));
       return;
     }
@@ -62,17 +63,22 @@ __device__ void load_panel(Panel& panel, bool depth_is_contiguous, const Read& r
   }
 }
 
-template <class Input, class Output>
+/// Not inlined, as a thread has 16 elements and each would get the whole epilogue.
+__device__ __noinline__ Tally tally_apart(const Comparison& comparison, Tile tile, Index row,
+                                          Index column, double sum, double lost) {
+  return tally_element(comparison, tile, row, column, sum, lost);
+}
+
+template <class A, class B>
 __global__ void __launch_bounds__(kThreads)
-    compare_kernel(Comparison comparison, const Tile* tiles, Tally* tallies) {
+    compare_kernel(const __grid_constant__ Comparison comparison, const Tile* tiles,
+                   Tally* tallies) {
   __shared__ Panel a_panel;
   __shared__ Panel b_panel;
   __shared__ Tally partial[kThreads];
 
   const Problem& problem = comparison.problem;
   const Tile tile = tiles[blockIdx.x];
-  const auto* a = static_cast<const Input*>(comparison.operands.a);
-  const auto* b = static_cast<const Input*>(comparison.operands.b);
   const int y = static_cast<int>(threadIdx.x) / kSide;
   const int x = static_cast<int>(threadIdx.x) % kSide;
 
@@ -80,22 +86,20 @@ __global__ void __launch_bounds__(kThreads)
   double lost[kEach][kEach] = {};
   for (Index first = 0; first < problem.k; first += kDepth) {
     load_panel(a_panel, !problem.layout.a_transposed, [&](int depth, int row) {
-      if (first + depth >= problem.k || tile.row + row >= problem.m) return 0.0;
-      return static_cast<double>(a[problem.a_index(tile.matrix, tile.row + row, first + depth)]);
+      if (first + depth >= problem.k || row >= tile.rows) return 0.0;
+      return comparison.a<A>(tile, tile.row + row, first + depth);
     });
     load_panel(b_panel, problem.layout.b_transposed, [&](int depth, int column) {
       if (first + depth >= problem.k || tile.column + column >= problem.n) return 0.0;
-      return static_cast<double>(
-          b[problem.b_index(tile.matrix, first + depth, tile.column + column)]);
+      return comparison.b<B>(tile, first + depth, tile.column + column);
     });
     __syncthreads();
 #pragma unroll 2
     for (int depth = 0; depth < kDepth; ++depth) {
 #pragma unroll
       for (int i = 0; i < kEach * kEach; ++i) {
-        add_product<Input>(a_panel[depth][y + i / kEach * kSide],
-                           b_panel[depth][x + i % kEach * kSide], sum[i / kEach][i % kEach],
-                           lost[i / kEach][i % kEach]);
+        add_product<A>(a_panel[depth][y + i / kEach * kSide], b_panel[depth][x + i % kEach * kSide],
+                       sum[i / kEach][i % kEach], lost[i / kEach][i % kEach]);
       }
     }
     __syncthreads();
@@ -106,9 +110,9 @@ __global__ void __launch_bounds__(kThreads)
   for (int i = 0; i < kEach * kEach; ++i) {
     const Index row = tile.row + y + Index{i / kEach} * kSide;
     const Index column = tile.column + x + Index{i % kEach} * kSide;
-    if (row < problem.m && column < problem.n) {
-      own.merge(tally_element<Output>(comparison, problem.c_index(tile.matrix, row, column),
-                                      sum[i / kEach][i % kEach], lost[i / kEach][i % kEach]));
+    if (row < tile.row + tile.rows && column < problem.n) {
+      own.merge(tally_apart(comparison, tile, row, column, sum[i / kEach][i % kEach],
+                            lost[i / kEach][i % kEach]));
     }
   }
   partial[threadIdx.x] = own;
@@ -129,11 +133,11 @@ void queue_refill(const FillJob& job, DeviceWord* changed, cudaStream_t stream) 
   check_launch();
 }
 
-void queue_find_non_result(const void* first, Scalar scalar, Index count, DeviceWord* lowest,
-                           cudaStream_t stream) {
-  visit_scalar(scalar, [&](auto element) {
-    find_non_result_kernel<<<blocks_for(count), kThreads, 0, stream>>>(
-        static_cast<const decltype(element)*>(first), count, lowest);
+void queue_find_unsound(const void* first, const MatrixDesc& c, DeviceWord* lowest,
+                        cudaStream_t stream) {
+  visit_scalar(c.scalar, [&](auto element) {
+    find_unsound_kernel<<<blocks_for(c.batch * c.side * c.stride), kThreads, 0, stream>>>(
+        static_cast<const decltype(element)*>(first), c, lowest);
   });
   check_launch();
 }
@@ -146,8 +150,8 @@ void queue_fingerprint(const void* first, Index bytes, DeviceWord* sum, cudaStre
 
 void queue_compare(const Comparison& comparison, const Tile* tiles, unsigned count, Tally* tallies,
                    cudaStream_t stream) {
-  visit_dtype(comparison.problem.dtype, [&](auto input, auto output) {
-    compare_kernel<decltype(input), decltype(output)>
+  visit_dtype(comparison.problem.dtype, [&](auto a, auto b) {
+    compare_kernel<decltype(a), decltype(b)>
         <<<count, kThreads, 0, stream>>>(comparison, tiles, tallies);
   });
   check_launch();

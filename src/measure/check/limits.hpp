@@ -5,13 +5,14 @@
 #include <string>
 
 #include "core/case.hpp"
+#include "device/reference.hpp"
 
 namespace gemmflops {
 
 struct Limits {
   /// The RMS that an element of C is expected to have. Errors are relative to at least this, so
   /// that a result near zero raises no false alarm.
-  double expected_rms;
+  Expectation expectation;
   /// For ‖C − reference‖, relative.
   double whole;
   /// For any one element, relative.

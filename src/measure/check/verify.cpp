@@ -4,70 +4,25 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
-#include <numeric>
-#include <set>
 
 #include "core/row.hpp"
 #include "measure/check/chance.hpp"
 #include "measure/check/limits.hpp"
+#include "measure/check/tiles.hpp"
 #include "util/stopwatch.hpp"
 
 namespace gemmflops {
 namespace {
 
-/// Visits every tile of C once: the corners first, as edge bugs show there, then the rest in an
-/// order whose every beginning is spread over the whole, and that starts anywhere.
-class TileWalk {
- public:
-  explicit TileWalk(const Problem& problem)
-      : across_(ceil_div<Index>(problem.n, kCheckTile)),
-        per_matrix_(across_ * ceil_div<Index>(problem.m, kCheckTile)),
-        count_(per_matrix_ * problem.batch),
-        stride_(static_cast<Index>(static_cast<double>(count_) / std::numbers::phi)),
-        position_(any_below(count_)) {
-    while (std::gcd(stride_, count_) != 1) ++stride_;
-    for (const Index first : {Index{0}, count_ - per_matrix_}) {
-      corners_.insert(
-          {first, first + across_ - 1, first + per_matrix_ - across_, first + per_matrix_ - 1});
-    }
-  }
-
-  /// All the corners and up to `most` others at first; empty at the end.
-  std::vector<Tile> next(Index most) {
-    std::vector<Tile> tiles;
-    if (steps_ == 0) {
-      for (const Index corner : corners_) tiles.push_back(tile_at(corner));
-    }
-    for (; steps_ < count_ && std::ssize(tiles) < most + 8; ++steps_) {
-      position_ = (position_ + stride_) % count_;
-      if (!corners_.contains(position_)) tiles.push_back(tile_at(position_));
-    }
-    return tiles;
-  }
-
- private:
-  [[nodiscard]] Tile tile_at(Index number) const {
-    return {number / per_matrix_, number % per_matrix_ / across_ * kCheckTile,
-            number % across_ * kCheckTile};
-  }
-
-  Index across_;
-  Index per_matrix_;
-  Index count_;
-  Index stride_;
-  Index position_;
-  std::set<Index> corners_;
-  Index steps_ = 0;
-};
-
-Tally compare_within(Device& device, const Comparison& comparison, const CheckEffort& effort) {
+Tally compare_within(const Workload& workload, const Comparison& comparison,
+                     const CheckEffort& effort) {
+  Device& device = workload.device();
   constexpr Index kMostTilesAtOnce = 1 << 16;
   constexpr double kLongestPartSeconds = 5;
   // Fewer tiles than this leave processors idle, and would misjudge the pace.
   const Index least = Index{2} * device.info().processors;
   const Stopwatch stopwatch;
-  TileWalk walk(comparison.problem);
+  TileWalk walk(comparison.problem, workload.offsets());
   Tally total{};
   Index done = 0;
   for (std::vector<Tile> tiles = walk.next(least); !tiles.empty();) {
@@ -84,8 +39,8 @@ Tally compare_within(Device& device, const Comparison& comparison, const CheckEf
 }
 
 Element element_at(const Problem& problem, Index index) {
-  const Index row = index / problem.n;
-  return {row / problem.m, row % problem.m, index % problem.n};
+  const Index row = index / problem.c_stride();
+  return {row / problem.m, row % problem.m, index % problem.c_stride()};
 }
 
 Text stray_write(const Workload& workload, const void* c) {
@@ -100,14 +55,16 @@ Verdict verify_launch(const Workload& workload, const Operands& operands, const 
                       const std::function<Tally(const Comparison&)>& compare) {
   const Problem& problem = workload.problem();
   Verdict verdict{.rel_error_limit = limits.whole};
-  if (const std::optional<Index> index = workload.device().find_non_result(
-          operands.c, describe(problem.dtype).output, problem.c_elements())) {
-    verdict.fault = position_of(problem, element_at(problem, *index)) +
-                    " is NaN, infinite or was never written";
+  if (const std::optional<Index> index = workload.device().find_unsound(operands.c, problem.c())) {
+    const Element element = element_at(problem, *index);
+    verdict.fault =
+        element.column < problem.n
+            ? position_of(problem, element) + " is NaN, infinite or was never written"
+            : "it wrote into a gap between C's rows, at " + position_of(problem, element);
     return verdict;
   }
 
-  const Tally tally = compare({with_rounded_factors(problem), operands, limits.expected_rms});
+  const Tally tally = compare({with_rounded_factors(problem), operands, limits.expectation});
   const auto checked = static_cast<double>(tally.elements);
   const double error = std::sqrt(tally.error_squares / std::max(tally.reference_squares, checked));
   if (std::isfinite(error)) verdict.rel_error = error;
@@ -134,8 +91,7 @@ Verdict verify_spot(const Workload& workload, const Operands& operands, const El
   Limits limits = error_limits(workload.problem(), workload.fill());
   // A tile at the edge can be a single element, whose error has no others to even it out.
   limits.whole = INFINITY;
-  const Tile tile{spot.matrix, spot.row / kCheckTile * kCheckTile,
-                  spot.column / kCheckTile * kCheckTile};
+  const Tile tile = tile_around(spot, workload.offsets());
   const auto compare = [&](const Comparison& comparison) {
     return workload.device().compare(comparison, std::span(&tile, 1));
   };
@@ -148,7 +104,7 @@ Verdict verify_batch(Workload& workload, int launches, const CheckEffort& effort
   // A reference made from damaged inputs would agree with a result made from them.
   if (workload.restore_inputs()) return fault(kInputsChanged);
   const auto compare = [&](const Comparison& comparison) {
-    return compare_within(workload.device(), comparison, effort);
+    return compare_within(workload, comparison, effort);
   };
   const Operands last = workload.operands(launches).back();
   std::vector<Operands> others = workload.lasting_operands(launches);

@@ -31,13 +31,25 @@ Problem halve(Problem problem) {
   return problem;
 }
 
+/// With one B for all rows, so that the experts' offsets can't lead past the end of a part.
+Problem without_experts(Problem problem) {
+  problem.experts = 1;
+  // A stride that leaves no gap in the whole is to leave none in a part.
+  if (!problem.a().has_gaps()) problem.lda = 0;
+  if (!problem.b().has_gaps()) problem.ldb = 0;
+  if (!problem.c().has_gaps()) problem.ldc = 0;
+  return problem;
+}
+
 /// Times one launch, unless the kernel declines. A part of the problem needs no more memory than
 /// the whole, so it runs on the same matrices.
 std::optional<double> probe(Runner& runner, const Problem& part) {
   if (runner.kernel.support.refusal(part, runner.device().info())) return std::nullopt;
+  Operands operands = runner.workload.operands(1).at(0);
+  operands.expert_offsets = nullptr;
   try {
-    const auto batch = runner.device().batch(part, runner.prepare(part).at(0).launch,
-                                             runner.workload.operands(1), Replay::kDirect);
+    const auto batch =
+        runner.device().batch(part, runner.prepare(part).at(0).launch, {operands}, Replay::kDirect);
     // The first run may have loaded code.
     const double first = runner.run(*batch).seconds;
     return first > 1 ? first : std::min(first, runner.run(*batch).seconds);
@@ -55,7 +67,7 @@ double forecast_seconds(Runner& runner) {
   const double limit_seconds = runner.job.method->max_seconds;
   if (std::isinf(limit_seconds)) return 0;
   std::vector<Problem> ladder;
-  for (Problem rung = problem; rung.flop() > kSmallestFlop;) {
+  for (Problem rung = without_experts(problem); rung.flop() > kSmallestFlop;) {
     rung = halve(halve(rung));
     ladder.push_back(rung);
   }

@@ -69,7 +69,9 @@ class TableReader {
     if (converted_) {
       list_.notices.emplace_back(
           "transA and transB are read as column-major BLAS flags, so in our row-major terms m and "
-          "n change places, and so do the two flags");
+          "n change places, and so do the two flags" +
+          std::string(columns_.contains("lda") || columns_.contains("ldb") ? ", and lda and ldb"
+                                                                           : ""));
     }
     return std::move(list_);
   }
@@ -149,7 +151,7 @@ class TableReader {
                       cells_.size(), width_));
     }
     ListedCase listed;
-    const Problem& problem = listed.job.problem;
+    Problem& problem = listed.job.problem;
     // A line that is no case at all is best told by its sizes.
     for (const bool extents : {true, false}) {
       for (const Axis& axis : axes()) {
@@ -161,6 +163,9 @@ class TableReader {
           parse_integer(csv_.plain_number(text, true), 0, std::numeric_limits<Index>::max());
     });
     take_blas_flags(listed);
+    // The dtype's own output goes with the dtype, should a flag change that.
+    if (listed.gives("dtype") && problem.output == describe(problem.dtype).output)
+      problem.output.reset();
 
     if (is_total(problem)) {
       list_.notices.push_back(
@@ -188,6 +193,7 @@ class TableReader {
     if (!has_a) return;
     listed.given.emplace_back("layout");
     std::swap(problem.m, problem.n);
+    std::swap(problem.lda, problem.ldb);
     converted_ = true;
   }
 

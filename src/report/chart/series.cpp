@@ -198,8 +198,11 @@ std::vector<Series> series_of(Rows rows) {
   });
   if (crosses_layouts) add_if_varied(&Row::layout, " {}");
   for (const Axis& axis : axes()) {
-    if (axis.role == Axis::kDetail && varies(rows, *axis.field))
-      parts.emplace_back([&](const Row& row) { return axis.in_words(row, axis.legend); });
+    if (axis.role != Axis::kDetail || !varies(rows, axis)) continue;
+    parts.emplace_back([&](const Row& row) {
+      const bool unnamed = axis.heading == nullptr && axis.has_default_in(row);
+      return unnamed ? "" : axis.in_words(row, axis.legend);
+    });
   }
   add_if_varied(&Row::mode, ", {}");
   add_if_varied(&Row::device_name, ", {}");
