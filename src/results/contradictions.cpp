@@ -8,6 +8,7 @@
 #include <cmath>
 
 #include "core/axes.hpp"
+#include "core/routing.hpp"
 #include "util/errors.hpp"
 #include "util/text.hpp"
 
@@ -88,6 +89,14 @@ std::optional<Problem> problem_of(const Row& row) {
   }
 }
 
+/// From one expert with rows to as many as can have some. Routing each row of a file would be slow.
+Figure bytes_moved(Problem problem) {
+  problem.routing = Routing::kEven;
+  const double most = Traffic(problem).total();
+  problem.experts = 1;
+  return Range{most, Traffic(problem).total(), most};
+}
+
 /// Null unless it lies close by, as the rows of a case do, and was made with this one.
 const Row* baseline_of(std::span<const Row> rows, std::size_t index) {
   constexpr std::size_t kReach = 32;
@@ -113,7 +122,7 @@ std::optional<Contradiction> contradiction_in(std::span<const Row> rows, std::si
   const Row& row = rows[index];
   const std::optional<Problem> problem = problem_of(row);
   const Figure flop = problem ? exactly(problem->flop()) : std::nullopt;
-  const Figure bytes = problem ? exactly(problem->total_bytes()) : std::nullopt;
+  const Figure bytes = problem ? bytes_moved(*problem) : std::nullopt;
   const Figure nanoseconds = about(row.time_ms) * exactly(1e6);
   const Figure gflops = about(row.gflops);
   const Figure peak_pct = about(row.peak_pct);

@@ -183,6 +183,9 @@ TEST(Formats, ReleasedFilesOpenWhole) {
   ASSERT_EQ(rows.size(), 2U);
   EXPECT_EQ(rows[0].label, "=first, \"run\"");
   EXPECT_EQ(rows[0].flop, 524288);
+  EXPECT_TRUE(rows[0].epilogue == "none" && rows[0].out_dtype == rows[0].dtype &&
+              rows[0].experts == 1);
+  EXPECT_TRUE(rows[0].scale == "none" && !rows[0].lda && !rows[0].routing);
   EXPECT_TRUE(rows[0].ok() && rows[0].gflops);
   EXPECT_EQ(rows[1].status, status::kOutOfMemory);
   const std::string csv = read_file(kSource / "tests/data/schema-1.csv");
@@ -197,6 +200,7 @@ TEST(Formats, AnAxisThatAFileLacksHasItsDefault) {
   EXPECT_EQ(asked_json(rows.at(0)).dump(),
             replace_all(asked_json(measured_row()).dump(), "\"burst\"", "null"));
   EXPECT_TRUE(rows.at(1).layout == "nt" && !rows[1].m && !rows[1].label);
+  EXPECT_EQ(rows[1].out_dtype, "bf16");
   EXPECT_TRUE(rows.at(2).dtype == "fp4" && rows[2].batch == 1);
 }
 

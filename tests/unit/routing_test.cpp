@@ -6,6 +6,8 @@
 #include "kernels/cuda/cublas/call_list.hpp"
 #include "kernels/registry.hpp"
 #include "measure/rotation.hpp"
+#include "results/formats.hpp"
+#include "results/reading.hpp"
 #include "tests/support/cases.hpp"
 #include "tests/support/scripted_gpu.hpp"
 
@@ -82,6 +84,7 @@ TEST(Traffic, HasNoGapsAndNoExpertWithoutRows) {
   const Row row =
       measure(gpu, case_of(problem, timed({"right"})), kernels_for_scripted_gpu()).at(0);
   EXPECT_NEAR(row.gbytes_per_s.value_or(0), bytes / 1e-3 / 1e9, 1e-8) << show(row);
+  EXPECT_FALSE(read_results(json_line(row)).contradiction);
 }
 
 TEST(Traffic, IdleExpertsDoNotDriveTheOthersOutOfTheCache) {
