@@ -135,7 +135,8 @@ void add_cases(const Request& request, const Catalogue& catalogue, Applying& app
       const bool in_request = request.axes.contains(axis.flag());
       if (!in_request && !shape.gives(axis.field->name)) continue;
       // A file's value has applied if it does in the file's own case, which flags may then change.
-      if (!in_request && axis.applies(shape.job.problem)) applying.note(axis, job, true);
+      if (!in_request && shape.gives("dtype") && axis.applies(shape.job.problem))
+        applying.note(axis, job, true);
       if (!applying.take(axis, job)) defaulted[number] = true;
     }
     settle(job);

@@ -49,6 +49,11 @@ std::string linear_layer(const char* compute = "COMPUTE_32F transa=OP_T") {
               "type=R_16BF rows=224 cols=96 ld=224", compute);
 }
 
+TEST(ShapeTable, ColumnMajorStridesChangePlacesWithTheirMatrices) {
+  EXPECT_EQ(table("m,n,k,transA,transB,lda,ldb,ldc\n10,20,30,N,N,11,31,12\n"),
+            "fp32 nn 20×10×30, lda 31, ldb 11, ldc 12 (0)|");
+}
+
 TEST(ShapeTable, FilesAsPeopleSaveThemGiveTheSameCases) {
   for (const char* text : {
            "m,n,k,label,dtype\n4096,50257,768,head,bf16\n",
@@ -148,12 +153,66 @@ TEST(CublasLog, ProductsAreRowMajorAndRepeatsAreCalls) {
   }
 }
 
+/// cuBLAS's A is our B. The first call's summary, and its note.
+std::string replayed(const std::string& line) {
+  const ShapeList list = read_log(line);
+  return summary(list) + list.cases.at(0).job.caveat.value_or("");
+}
+
+std::string fp8_layer(const std::string& settings, const char* our_a = "R_8F_E4M3") {
+  return replace_all(
+      call("R_8F_E4M3", "rows=160 cols=224 ld=160", "rows=160 cols=96 ld=160",
+           "type=R_16BF rows=224 cols=96 ld=224",
+           ("COMPUTE_32F transa=OP_T aScalePointer=0x1 bScalePointer=0x2" + settings).c_str()),
+      "Bdesc=[type=R_8F_E4M3", fmt::format("Bdesc=[type={}", our_a));
+}
+
+TEST(CublasLog, EpiloguesOutputsScalesAndStridesAreReproduced) {
+  const std::string bf16 = "bf16 nt 96×224×160, ";
+  const std::string fp8 = "fp8 nt 96×224×160, ";
+  for (const auto& [line, words] : std::vector<std::pair<std::string, std::string>>{
+           {linear_layer("COMPUTE_32F transa=OP_T epilogue=EPILOGUE_BIAS"), bf16 + "epilogue bias"},
+           {linear_layer("COMPUTE_32F transa=OP_T epilogue=EPILOGUE_GELU_BIAS biasDataType=R_16BF"),
+            bf16 + "epilogue bias-gelu"},
+           {replace_all(linear_layer(), "R_16BF rows=224", "R_32F rows=224"),
+            bf16 + "out-dtype fp32"},
+           {replace_all(linear_layer(), "cols=96 ld=160", "cols=96 ld=192"), bf16 + "lda 192"},
+           {replace_all(linear_layer(), "cols=224 ld=160", "cols=224 ld=168"), bf16 + "ldb 168"},
+           {replace_all(linear_layer(), "ld=224", "ld=256"), bf16 + "ldc 256"},
+           {fp8_layer(""), fp8 + "scale tensor"},
+           {fp8_layer(" aScaleMode=OUTER_VEC_32F bScaleMode=OUTER_VEC_32F"), fp8 + "scale row"},
+           {fp8_layer(" aScaleMode=BLK128x128_32F bScaleMode=VEC128_32F"), fp8 + "scale block"},
+           {fp8_layer("", "R_8F_E5M2"), "fp8-e5m2 nt 96×224×160, scale tensor"}}) {
+    EXPECT_EQ(replayed(line), words + " (1)|");
+    EXPECT_EQ(read_log(line + linear_layer()).cases.size(), 2U);
+  }
+}
+
+TEST(CublasLog, OfWhatIsPartlyReproducedTheRestIsSaid) {
+  const std::string aux =
+      replayed(linear_layer("COMPUTE_32F transa=OP_T epilogue=EPILOGUE_GELU_AUX_BIAS"));
+  EXPECT_TRUE(contains(aux, "epilogue bias-gelu") && contains(aux, "the second output"));
+  EXPECT_TRUE(
+      contains(replayed(fp8_layer(" aScaleMode=VEC128_32F bScaleMode=VEC128_32F")),
+               "160 (1)|measured without what the logged call has: scale factors of VEC128"));
+  EXPECT_TRUE(contains(
+      replayed(replace_all(fp8_layer(""), "Adesc=[type=R_8F_E4M3", "Adesc=[type=R_8F_E5M2")),
+      "inputs of R_8F_E4M3 and R_8F_E5M2"));
+  // Attention's heads lie side by side in each row.
+  EXPECT_TRUE(
+      contains(replayed(call("R_16BF", "rows=8 cols=4 ld=16 batchCount=2 stridedBatchOffset=8",
+                             "rows=4 cols=4 ld=4 batchCount=2 stridedBatchOffset=16",
+                             "type=R_16BF rows=8 cols=4 ld=8 batchCount=2 stridedBatchOffset=32",
+                             "COMPUTE_32F")),
+               "batch 2 (1)|measured without what the logged call has: padded strides"));
+}
+
 TEST(CublasLog, WhatIsNotReproducedIsSaid) {
   const ShapeList list =
-      read_log(linear_layer("COMPUTE_32F transa=OP_T epilogue=EPILOGUE_GELU") +
-               replace_all(linear_layer("COMPUTE_16F transa=OP_T"), "ld=160", "ld=192") +
+      read_log(linear_layer("COMPUTE_32F transa=OP_T epilogue=EPILOGUE_DGELU") +
+               linear_layer("COMPUTE_16F transa=OP_T") +
                replace_all(linear_layer(), "R_16BF", "C_32F") + linear_layer().substr(0, 200));
-  for (const char* extra : {"EPILOGUE_GELU", "padded strides", "COMPUTE_16F"}) {
+  for (const char* extra : {"EPILOGUE_DGELU", "COMPUTE_16F"}) {
     EXPECT_TRUE(contains(list.cases.at(0).job.caveat, extra));
     EXPECT_TRUE(contains(list.notices.at(1), extra));
   }

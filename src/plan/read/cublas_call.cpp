@@ -3,7 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
+#include <utility>
 
+#include "core/axes.hpp"
 #include "core/values.hpp"
 #include "util/text.hpp"
 
@@ -49,10 +52,14 @@ struct Matrix {
   [[nodiscard]] bool is_shared_by(Index products) const {
     return products > 1 && settings.get("stridedBatchOffset", "0") == "0";
   }
-  [[nodiscard]] bool is_padded() const {
-    const Index stride = to_number<Index>(settings.get("stridedBatchOffset")).value_or(0);
-    return to_number<Index>(settings.get("ld")) != (row_major() ? columns : rows) ||
-           (batch > 1 && stride != 0 && stride != rows * columns);
+  /// Our stride for it, 0 if it is dense. Empty where its matrices lie in a way that ours can't.
+  [[nodiscard]] std::optional<Index> stride() const {
+    const auto [lines, length] = row_major() ? std::pair(rows, columns) : std::pair(columns, rows);
+    const Index ld = lines == 1 ? length : to_number<Index>(settings.get("ld")).value_or(0);
+    const Index offset = to_number<Index>(settings.get("stridedBatchOffset")).value_or(0);
+    if (ld < length || ld > kMaxExtent || (batch > 1 && offset != 0 && offset != lines * ld))
+      return std::nullopt;
+    return ld == length ? 0 : ld;
   }
 
   Settings settings;
@@ -81,25 +88,6 @@ constexpr auto kTypes = std::to_array<CublasTypes>({
     {Dtype::kInt8, "R_8I", "COMPUTE_32I", "R_32I"},
 });
 
-void read_types(const Matrix& a, const Matrix& b, const Matrix& d, const Settings& compute,
-                CublasCall& call) {
-  const std::string_view input = a.type == "R_8F_E5M2" ? "R_8F_E4M3" : a.type;
-  const std::string_view sums = compute.get("computeType");
-  const auto* types = std::ranges::find_if(kTypes, [&](const CublasTypes& entry) {
-    return entry.input == input && entry.compute == sums;
-  });
-  if (types == kTypes.end()) types = std::ranges::find(kTypes, input, &CublasTypes::input);
-  if (types == kTypes.end()) throw Unsupported(fmt::format("{:.20}", a.type));
-
-  const bool fast = types->dtype == Dtype::kFp8 && compute.get("fastAccumulationFlag", "0") != "0";
-  call.problem.dtype = fast ? Dtype::kFp8Fast : types->dtype;
-  if (a.type != types->input || b.type != types->input) {
-    call.extras.push_back(fmt::format("inputs of {:.20} and {:.20}", a.type, b.type));
-  }
-  if (sums != types->compute) call.extras.push_back(fmt::format("the compute type {:.40}", sums));
-  if (d.type != types->output) call.extras.push_back(fmt::format("an output of {:.20}", d.type));
-}
-
 void read_shape(const Matrix& a, const Matrix& b, const Matrix& d, const Settings& compute,
                 Problem& problem) {
   const bool a_turned = compute.get("transa", "OP_N") != "OP_N";
@@ -118,6 +106,102 @@ void read_shape(const Matrix& a, const Matrix& b, const Matrix& d, const Setting
   problem.layout = d.row_major() ? Layout{!a_along_k, b_along_k} : Layout{!b_along_k, a_along_k};
 }
 
+// From here on, `a` and `b` are our A and B.
+
+std::string_view type_name(Scalar output) {
+  if (output == Scalar::kF16) return "R_16F";
+  return output == Scalar::kBf16 ? "R_16BF" : output == Scalar::kF32 ? "R_32F" : "R_64F";
+}
+
+void read_types(const Matrix& a, const Matrix& b, const Matrix& d, const Settings& compute,
+                CublasCall& call) {
+  constexpr std::string_view kE5m2 = "R_8F_E5M2";
+  const std::string_view input = b.type == kE5m2 ? "R_8F_E4M3" : b.type;
+  const std::string_view sums = compute.get("computeType");
+  const auto* types = std::ranges::find_if(kTypes, [&](const CublasTypes& entry) {
+    return entry.input == input && entry.compute == sums;
+  });
+  if (types == kTypes.end()) types = std::ranges::find(kTypes, input, &CublasTypes::input);
+  if (types == kTypes.end()) throw Unsupported(fmt::format("{:.20}", b.type));
+
+  Problem& problem = call.problem;
+  const bool fp8 = types->dtype == Dtype::kFp8;
+  const bool fast = fp8 && compute.get("fastAccumulationFlag", "0") != "0";
+  const bool gradients = fp8 && a.type == kE5m2;
+  problem.dtype = gradients ? Dtype::kFp8E5m2 : fast ? Dtype::kFp8Fast : types->dtype;
+  if (gradients && fast) call.extras.emplace_back("fast accumulation");
+  if ((a.type != types->input && !gradients) || b.type != types->input) {
+    call.extras.push_back(fmt::format("inputs of {:.20} and {:.20}", a.type, b.type));
+  }
+  if (sums != types->compute) call.extras.push_back(fmt::format("the compute type {:.40}", sums));
+  if (d.type == types->output) return;
+  for (const Scalar output : {Scalar::kF32, Scalar::kF16}) {
+    if (d.type == type_name(output) && can_output(problem.dtype, output)) problem.output = output;
+  }
+  if (!problem.output) call.extras.push_back(fmt::format("an output of {:.20}", d.type));
+}
+
+void read_epilogue(const Settings& compute, CublasCall& call) {
+  // In the order of kEpilogueNames.
+  constexpr std::array<std::string_view, 6> kNames{"EPILOGUE_DEFAULT",   "EPILOGUE_RELU",
+                                                   "EPILOGUE_GELU",      "EPILOGUE_BIAS",
+                                                   "EPILOGUE_RELU_BIAS", "EPILOGUE_GELU_BIAS"};
+  Problem& problem = call.problem;
+  const std::string_view logged = compute.get("epilogue", kNames[0]);
+  if (logged == kNames[0]) return;
+  const std::string plain = replace_all(std::string(logged), "_AUX", "");
+  const auto* found = std::ranges::find(kNames, plain);
+  if (found == kNames.end() || problem.dtype == Dtype::kInt8) {
+    call.extras.push_back(fmt::format("a fused {:.40}", logged));
+    return;
+  }
+  problem.epilogue = epilogue_at(static_cast<std::size_t>(found - kNames.begin()));
+  if (plain != logged) call.extras.push_back(fmt::format("the second output of {:.40}", logged));
+  if (!problem.epilogue.bias) return;
+  const std::string_view ours = type_name(problem.bias().scalar);
+  if (const std::string_view type = compute.get("biasDataType", ours); type != ours)
+    call.extras.push_back(fmt::format("a bias in {:.20}", type));
+  if (problem.batch > 1 && compute.get("biasBatchStride", "0") != "0")
+    call.extras.emplace_back("a bias for each matrix of the batch");
+}
+
+void read_scales(const Settings& compute, bool swapped, CublasCall& call) {
+  if (compute.get("aScalePointer").empty() && compute.get("bScalePointer").empty()) return;
+  using Modes = std::pair<std::string_view, std::string_view>;
+  // In the order of Scale, from kTensor on.
+  constexpr std::array kModes{Modes{"SCALAR_32F", "SCALAR_32F"},
+                              Modes{"OUTER_VEC_32F", "OUTER_VEC_32F"},
+                              Modes{"VEC128_32F", "BLK128x128_32F"}};
+  Modes modes{compute.get("aScaleMode", "SCALAR_32F"), compute.get("bScaleMode", "SCALAR_32F")};
+  if (swapped) std::swap(modes.first, modes.second);
+  const auto* found = std::ranges::find(kModes, modes);
+  if (found == kModes.end() || !is_fp8(call.problem.dtype)) {
+    call.extras.push_back(
+        fmt::format("scale factors of {:.20} and {:.20}", modes.first, modes.second));
+  } else if (call.problem.batch > 1) {
+    call.extras.emplace_back("scale factors that a batch shares");
+  } else {
+    call.problem.scale = static_cast<Scale>(1 + (found - kModes.begin()));
+  }
+}
+
+void read_strides(const Matrix& a, const Matrix& b, const Matrix& d, CublasCall& call) {
+  const auto is_tiled = [](const Matrix& matrix) {
+    return !matrix.row_major() && matrix.order != "ORDER_COL";
+  };
+  if (is_tiled(a) || is_tiled(b) || is_tiled(d)) {
+    call.extras.emplace_back("a tiled order in memory");
+    return;
+  }
+  call.problem.lda = a.stride().value_or(0);
+  call.problem.ldb = b.stride().value_or(0);
+  call.problem.ldc = d.stride().value_or(0);
+  if (!a.stride() || !b.stride() || !d.stride())
+    call.extras.emplace_back("padded strides between a batch's matrices");
+  if (a.is_shared_by(d.batch) || b.is_shared_by(d.batch))
+    call.extras.emplace_back("a batch without even strides");
+}
+
 }  // namespace
 
 std::optional<CublasCall> parse_cublas_call(std::string_view line) {
@@ -132,28 +216,17 @@ std::optional<CublasCall> parse_cublas_call(std::string_view line) {
   const Matrix d(line, " Ddesc=[");
   const Settings compute(line, " computeDesc=[");
   CublasCall call;
-  read_types(a, b, d, compute, call);
   read_shape(a, b, d, compute, call.problem);
+  const bool swapped = !d.row_major();
+  read_types(swapped ? b : a, swapped ? a : b, d, compute, call);
+  read_epilogue(compute, call);
+  read_scales(compute, swapped, call);
+  read_strides(swapped ? b : a, swapped ? a : b, d, call);
 
-  const auto add_if = [&](bool present, std::string_view extra) {
-    if (present) call.extras.emplace_back(extra);
-  };
   const std::string_view beta = Settings(trim(line.substr(line.rfind(']')))).get("beta");
   if (beta.empty()) throw BadInput("it ends before beta");
   call.problem.beta = to_number<double>(beta).value_or(0);
-  add_if(!to_number<double>(beta), "a beta that the log doesn't show");
-  if (const auto epilogue = compute.get("epilogue");
-      !epilogue.empty() && epilogue != "EPILOGUE_DEFAULT") {
-    call.extras.push_back(fmt::format("a fused {:.40}", epilogue));
-  }
-  add_if(!compute.get("aScalePointer").empty() || !compute.get("bScalePointer").empty(),
-         "scale factors");
-  add_if(a.is_padded() || b.is_padded() || d.is_padded(), "padded strides");
-  add_if(a.is_shared_by(d.batch) || b.is_shared_by(d.batch), "a batch without even strides");
-  const auto is_tiled = [](const Matrix& matrix) {
-    return !matrix.row_major() && matrix.order != "ORDER_COL";
-  };
-  add_if(is_tiled(a) || is_tiled(b) || is_tiled(d), "a tiled order in memory");
+  if (!to_number<double>(beta)) call.extras.emplace_back("a beta that the log doesn't show");
   return call;
 }
 

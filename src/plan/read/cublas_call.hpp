@@ -13,7 +13,7 @@ namespace gemmflops {
 struct CublasCall {
   /// In our row-major terms.
   Problem problem;
-  /// What the call has, and the problem lacks: "padded strides".
+  /// What the call has, and the problem lacks: "a fused EPILOGUE_DGELU".
   std::vector<std::string> extras;
 };
 

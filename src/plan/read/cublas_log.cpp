@@ -21,6 +21,12 @@ constexpr std::size_t kMostLineBytes = 1 << 14;
 /// Bounds what a damaged log can make us keep.
 constexpr std::size_t kMostRemarks = 20;
 
+/// All that a log can say of a product.
+auto key_of(const Problem& p) {
+  return std::tuple(p.m, p.n, p.k, p.batch, p.beta, p.dtype, name_of(p.layout), name_of(p.epilogue),
+                    p.output, p.scale, p.lda, p.ldb, p.ldc);
+}
+
 class LogReader {
  public:
   void count_line() { ++lines_; }
@@ -72,11 +78,11 @@ class LogReader {
  private:
   void add(const CublasCall& call) {
     const Problem& problem = call.problem;
-    const auto [entry, added] = positions_.try_emplace(
-        {problem.m, problem.n, problem.k, problem.batch, problem.beta, problem.dtype,
-         problem.layout.a_transposed, problem.layout.b_transposed},
-        list_.cases.size());
-    if (added) list_.cases.push_back({{.problem = problem}, {"layout", "m", "n", "k"}});
+    const auto [entry, added] = positions_.try_emplace(key_of(problem), list_.cases.size());
+    if (added) {
+      list_.cases.push_back({{.problem = problem},
+                             {"dtype", "layout", "m", "n", "k", "epilogue", "out_dtype", "scale"}});
+    }
     std::optional<Index>& calls = list_.cases[entry->second].job.calls;
     calls = calls.value_or(0) + 1;
     ++calls_;
@@ -86,8 +92,7 @@ class LogReader {
   }
 
   ShapeList list_;
-  std::map<std::tuple<Index, Index, Index, Index, double, Dtype, bool, bool>, std::size_t>
-      positions_;
+  std::map<decltype(key_of(Problem{})), std::size_t> positions_;
   std::map<std::size_t, std::set<std::string>> extras_;
   std::size_t lines_ = 1;
   std::size_t calls_ = 0;
