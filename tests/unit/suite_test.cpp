@@ -89,8 +89,9 @@ TEST(Suite, DamagedOnesAreRefusedOrPlanned) {
 }
 
 TEST(Suite, ShippedOnesPlanAndSayWhatTheyAreFor) {
-  EXPECT_EQ(shipped_suite_names(),
-            "cliffs, dtypes, llm, node-check, peak, quick, squares, versus-cublas");
+  EXPECT_EQ(
+      shipped_suite_names(),
+      "cliffs, dtypes, llm, node-check, peak, quick, squares, todays-products, versus-cublas");
   for (const EmbeddedFile& suite : shipped_suites()) {
     EXPECT_FALSE(cases_of(suite.text).empty());
     EXPECT_TRUE(parse_suite(suite.text, {}).description) << suite.name;
