@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <fmt/format.h>
 
+#include <array>
 #include <utility>
 
 #include "include/gemmflops_plugin.h"
@@ -14,7 +15,12 @@ namespace {
 static_assert(GEMMFLOPS_FP64 == int(Dtype::kFp64) && GEMMFLOPS_FP32 == int(Dtype::kFp32) &&
               GEMMFLOPS_TF32 == int(Dtype::kTf32) && GEMMFLOPS_FP16 == int(Dtype::kFp16) &&
               GEMMFLOPS_BF16 == int(Dtype::kBf16) && GEMMFLOPS_FP8 == int(Dtype::kFp8) &&
-              GEMMFLOPS_FP8_FAST == int(Dtype::kFp8Fast) && GEMMFLOPS_INT8 == int(Dtype::kInt8));
+              GEMMFLOPS_FP8_FAST == int(Dtype::kFp8Fast) && GEMMFLOPS_INT8 == int(Dtype::kInt8) &&
+              GEMMFLOPS_FP8_E5M2 == int(Dtype::kFp8E5m2));
+static_assert(GEMMFLOPS_RELU == int(Activation::kRelu) && GEMMFLOPS_GELU == int(Activation::kGelu));
+static_assert(GEMMFLOPS_TENSOR_SCALES == int(Scale::kTensor) &&
+              GEMMFLOPS_ROW_SCALES == int(Scale::kRow) &&
+              GEMMFLOPS_BLOCK_SCALES == int(Scale::kBlock));
 
 // It stays loaded for good: its threads, or its work on the card, may outlive a launch.
 const gemmflops_kernel& load(const std::string& library) {
@@ -34,17 +40,65 @@ const gemmflops_kernel& load(const std::string& library) {
   return *plugin;
 }
 
+/// Source that was written for version 1 has version 2 once it is compiled again, and takes nothing
+/// more for that.
+Support support_of(const gemmflops_kernel& plugin) {
+  constexpr std::array kFlags{std::pair{GEMMFLOPS_TAKES_EPILOGUE, Feature::kEpilogue},
+                              std::pair{GEMMFLOPS_TAKES_OUT_DTYPE, Feature::kOutputType},
+                              std::pair{GEMMFLOPS_TAKES_SCALES, Feature::kScales},
+                              std::pair{GEMMFLOPS_TAKES_STRIDES, Feature::kStrides},
+                              std::pair{GEMMFLOPS_TAKES_EXPERTS, Feature::kExperts}};
+  using enum Dtype;
+  Support support{{kFp64, kFp32, kTf32, kFp16, kBf16, kFp8, kFp8Fast, kInt8},
+                  {Feature::kTransposes, Feature::kBatch, Feature::kAlphaBeta}};
+  // Version 1's struct ends before this field.
+  const std::uint32_t takes = plugin.version >= 2 ? plugin.takes : 0;
+  for (const auto& [flag, feature] : kFlags) {
+    if ((takes & flag) != 0) support.features.push_back(feature);
+  }
+  if ((takes & GEMMFLOPS_TAKES_FP8_E5M2) != 0) support.dtypes.push_back(kFp8E5m2);
+  return support;
+}
+
+std::int32_t code_of(Scalar output) {
+  if (output == Scalar::kF64) return GEMMFLOPS_FP64;
+  if (output == Scalar::kF16) return GEMMFLOPS_FP16;
+  if (output == Scalar::kBf16) return GEMMFLOPS_BF16;
+  return output == Scalar::kI32 ? GEMMFLOPS_INT32 : GEMMFLOPS_FP32;
+}
+
+gemmflops_scale_layout layout_of(const ScaleDesc& scales) {
+  return {scales.matrix_stride, scales.side_block, scales.side_stride, scales.depth_stride};
+}
+
+gemmflops_problem as_asked(const Problem& problem) {
+  return {.dtype = static_cast<std::int32_t>(problem.dtype),
+          .a_transposed = problem.layout.a_transposed ? 1 : 0,
+          .b_transposed = problem.layout.b_transposed ? 1 : 0,
+          .m = problem.m,
+          .n = problem.n,
+          .k = problem.k,
+          .batch = problem.batch,
+          .alpha = problem.alpha,
+          .beta = problem.beta,
+          .has_bias = problem.epilogue.bias ? 1 : 0,
+          .activation = static_cast<std::int32_t>(problem.epilogue.activation),
+          .out_dtype = code_of(problem.c().scalar),
+          .bias_dtype = code_of(problem.bias().scalar),
+          .scale = static_cast<std::int32_t>(problem.scale),
+          .a_scales = layout_of(problem.a_scales()),
+          .b_scales = layout_of(problem.b_scales()),
+          .lda = problem.a_stride(),
+          .ldb = problem.b_stride(),
+          .ldc = problem.c_stride(),
+          .experts = problem.experts};
+}
+
 std::vector<Launcher> prepare(const std::string& library, const Problem& problem, Device& device) {
   const gemmflops_kernel& plugin = load(library);
-  const gemmflops_problem asked{static_cast<std::int32_t>(problem.dtype),
-                                problem.layout.a_transposed ? 1 : 0,
-                                problem.layout.b_transposed ? 1 : 0,
-                                problem.m,
-                                problem.n,
-                                problem.k,
-                                problem.batch,
-                                problem.alpha,
-                                problem.beta};
+  if (const Refusal refusal = support_of(plugin).refusal(problem, device.info()))
+    throw Unsupported(*refusal + "; a plugin names what more it takes in gemmflops_plugin.takes");
+  const gemmflops_problem asked = as_asked(problem);
   if (const char* reason = plugin.decline == nullptr ? nullptr : plugin.decline(&asked)) {
     throw Unsupported(*reason == '\0' ? "the plugin declines this case" : reason);
   }
@@ -54,8 +108,11 @@ std::vector<Launcher> prepare(const std::string& library, const Problem& problem
   }
   const Buffer workspace = bytes == 0 ? nullptr : device.allocate(static_cast<Index>(bytes));
   return {{"plugin", [&plugin, asked, workspace](const Operands& operands, void* stream) {
-             const gemmflops_operands given{operands.a, operands.b,      operands.c0,
-                                            operands.c, workspace.get(), stream};
+             const gemmflops_operands given{operands.a,        operands.b,
+                                            operands.c0,       operands.c,
+                                            workspace.get(),   stream,
+                                            operands.bias,     operands.a_scales,
+                                            operands.b_scales, operands.expert_offsets};
              if (const char* error = plugin.launch(&asked, &given)) throw DeviceError(error);
            }}};
 }
@@ -67,14 +124,11 @@ DeviceKind device_of_plugin(const std::string& library) {
 }
 
 Kernel plugin_kernel(const std::string& name, DeviceKind device, const std::string& library) {
-  using enum Dtype;
-  // What the header can describe. The plugin declines what it likes of that.
-  const Support described{{kFp64, kFp32, kTf32, kFp16, kBf16, kFp8, kFp8Fast, kInt8},
-                          {Feature::kTransposes, Feature::kBatch, Feature::kAlphaBeta}};
+  // What it takes is known once it is loaded, which may crash and so is left to `prepare`.
   return {name,
           device,
           "a plugin",
-          described,
+          Support::everything(),
           [library](const Problem& problem, Device& own) { return prepare(library, problem, own); },
           true};
 }

@@ -113,9 +113,47 @@ TEST_F(Plugins, ALibraryFromCGetsItsWorkspace) {
                       flags + " && gemmflops $QUICK --plugin dot.so --shape 1x1x99 --json");
   };
   EXPECT_TRUE(run("-DVERSION=1").rows().at(0).ok());
-  EXPECT_TRUE(contains(run("-DVERSION=2").err, "interface version 2"));
+  EXPECT_TRUE(contains(run("-DVERSION=3").err, "interface version 3"));
   const Finished unnamed = run("-DVERSION=1 -Dgemmflops_plugin=other");
   EXPECT_TRUE(unnamed.exit_code == 2 && contains(unnamed.err, "defines no gemmflops_plugin"));
+}
+
+TEST_F(Plugins, OneFromBeforeVersionTwoGetsNoNewAxis) {
+  write_starter("source.cpp");
+  // As version 1's header laid it out, with something else behind it.
+  shell_.write("binary.c", R"(static const char* fail(void) { return "it was launched"; }
+    const struct { int version, device; void *decline, *bytes, *launch; unsigned after; }
+    gemmflops_plugin = {1, 0, 0, 0, fail, ~0u};)");
+  shell_.write("new.json", R"({"n": 16, "cases": [{"lda": 16}, {"epilogue": "relu"}, {"ldc": 17},
+    {"experts": 2}, {"dtype": "bf16", "out-dtype": "fp32"}, {"dtype": "fp8", "scale": "row"},
+    {"dtype": "fp8-e5m2"}]})");
+  const Finished run = shell_.run(
+      "cc -shared -fPIC binary.c -o binary.so && gemmflops $QUICK --config new.json --json "
+      "--plugin source.cpp --plugin binary.so --plugin-flag=-W{extra,error}");
+  const std::vector<Row> rows = run.rows();
+  ASSERT_EQ(rows.size(), 21U) << run.err;
+  EXPECT_TRUE(rows[0].ok() && failed_as(rows[1], status::kError, "it was launched"));
+  for (const Row& row : std::span(rows).subspan(3)) {
+    EXPECT_TRUE(row.kernel == "blas" ||
+                failed_as(row, status::kUnsupported, "gemmflops_plugin.takes"))
+        << show(row);
+  }
+}
+
+TEST_F(Plugins, TheExpertStartersTakeWhatTheyDeclare) {
+  const auto expect_right = [&](const std::string& file, const std::string& flags) {
+    const Finished run =
+        shell_.run("gemmflops $QUICK --plugin '" GEMMFLOPS_SOURCE_DIR "/docs/examples/" + file +
+                   "' --shape 9x144x272 --experts 1,12 --epilogue relu,bias-gelu --lda 288 --ldb "
+                   "304 --ldc 160 "
+                   "--beta 2 --json " +
+                   flags);
+    ASSERT_EQ(run.exit_code, 0) << run.err;
+    for (const Row& row : run.rows())
+      EXPECT_TRUE(row.ok() || row.kernel != "expert_layer") << show(row);
+  };
+  expect_right("expert_layer.cpp", "--samples 8");
+  if (has_gpu()) expect_right("expert_layer.cu", "--dtype fp8 --scale none,tensor,row,block");
 }
 
 TEST_F(Plugins, ResumingMeasuresAChangedOneAgain) {
