@@ -110,7 +110,8 @@ void declare(CLI::App& app, MeasureFlags& flags) {
   }
 
   const FlagGroup method(app, "Measuring");
-  method.list("--kernel", request.kernel, "LIST", "Names from `gemmflops kernels`, or all");
+  method.list("--kernel", request.kernel, "LIST",
+              "Names from `gemmflops kernels`, or all; tuned:3 or cublas:all for candidates");
   method.value("--baseline", request.baseline, "KERNEL",
                "What speedup is against (default: cuBLAS, or BLAS)");
   method.list("--plugin", flags.plugins, "FILE", "Your own kernel: a .cu, .cpp or .so; repeatable");

@@ -62,10 +62,16 @@ int kernels_command(const KernelsFlags& flags, const Toolbox& toolbox, Console& 
     list.push_back({{"name", kernel.name},
                     {"on", kernel.device == DeviceKind::kGpu ? "gpu" : "cpu"},
                     {"idea", kernel.idea},
-                    {"supports", supports}});
+                    {"supports", supports},
+                    {"candidates_from",
+                     kernel.candidates_from.empty() ? Json() : Json(kernel.candidates_from)}});
     if (here) {
       text += fmt::format("{:13}{}\n{:13}takes {}\n", kernel.name, kernel.idea, "",
                           in_words(supported));
+      if (!kernel.candidates_from.empty()) {
+        text += fmt::format("{0:13}{1}:N is one of {2}'s candidates, and {1}:all each\n", "",
+                            kernel.name, kernel.candidates_from);
+      }
     } else {
       elsewhere.push_back(kernel.name);
     }

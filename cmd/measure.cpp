@@ -25,6 +25,8 @@ Catalogue catalogue_for(const Toolbox& toolbox, const Devices& devices) {
       catalogue.known_kernels.emplace_back(kernel.name);
     }
     if (takes_part(kernel.device)) add_once(catalogue.device_kernels, kernel.name);
+    if (find_kernel(toolbox.kernels, kernel.candidates_from, kernel.device) != nullptr)
+      add_once(catalogue.with_candidates, kernel.name);
     if (kernel.is_plugin) add_once(catalogue.plugins, kernel.name);
   }
   for (const DeviceKind kind : {DeviceKind::kGpu, DeviceKind::kCpu}) {

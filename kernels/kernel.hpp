@@ -47,6 +47,8 @@ struct Kernel {
   /// A user's code gets no more time to prepare than to launch.
   bool is_plugin = false;
   Pace pace = {};
+  /// The kernel whose launchers are this one's candidates, for names such as "tuned:3".
+  std::string candidates_from = {};
 };
 
 }  // namespace gemmflops

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/candidate_name.hpp"
 #include "kernels/cpu/cpu_kernels.hpp"
 #include "kernels/cuda/gpu_kernels.hpp"
 #include "kernels/cuda/split/split.hpp"
@@ -47,8 +48,9 @@ std::vector<Kernel> built_in_kernels() {
       {"split", kGpu, "fp32 accuracy emulated on fp16 tensor cores", split,
        IF_CUDA(gpu::prepare_split)},
       {"tuned", kGpu, "whichever of our kernels suits the case and the card", any,
-       IF_CUDA(gpu::prepare_tuned)},
-      {kCublasKernel, kGpu, "cuBLASLt's first choice", cublas, IF_CUDA(gpu::prepare_cublas)},
+       IF_CUDA(gpu::prepare_tuned), false, {}, "tuned-best"},
+      {kCublasKernel, kGpu, "cuBLASLt's first choice", cublas, IF_CUDA(gpu::prepare_cublas),
+       false, {}, "cublas-best"},
       {"cublas-best", kGpu, "the fastest of cuBLASLt's candidates", cublas,
        IF_CUDA(gpu::prepare_cublas_best), false, {{}, true}},
       {"naive", kCpu, "one loop nest an element", on_cpu, cpu::prepare_naive, false, {1}},
@@ -60,10 +62,16 @@ std::vector<Kernel> built_in_kernels() {
 
 const Kernel* find_kernel(std::span<const Kernel> kernels, std::string_view name,
                           DeviceKind device) {
-  const auto found = std::ranges::find_if(kernels, [&](const Kernel& kernel) {
-    return kernel.name == name && kernel.device == device;
-  });
-  return found == kernels.end() ? nullptr : &*found;
+  const auto named = [&](std::string_view wanted) -> const Kernel* {
+    const auto found = std::ranges::find_if(kernels, [&](const Kernel& kernel) {
+      return kernel.name == wanted && kernel.device == device;
+    });
+    return found == kernels.end() ? nullptr : &*found;
+  };
+  if (const Kernel* kernel = named(name)) return kernel;
+  const std::optional<CandidateName> candidate = CandidateName::parse(name);
+  const Kernel* kernel = candidate ? named(candidate->kernel) : nullptr;
+  return kernel != nullptr && named(kernel->candidates_from) != nullptr ? kernel : nullptr;
 }
 
 std::vector<std::string> default_kernels(DeviceKind device) {

@@ -10,7 +10,7 @@ namespace gemmflops {
 /// Every kernel, in the order of a report. A build without CUDA still knows the GPU kernels' names.
 std::vector<Kernel> built_in_kernels();
 
-/// Null if this kind of device has no kernel of that name.
+/// Null if this kind of device has no kernel of that name. "tuned:3" finds `tuned`.
 const Kernel* find_kernel(std::span<const Kernel> kernels, std::string_view name,
                           DeviceKind device);
 

@@ -64,7 +64,9 @@ using Real = std::optional<double>;
   \
   FIELD(Text, epilogue) FIELD(Text, out_dtype) FIELD(Text, scale) \
   FIELD(Integer, lda) FIELD(Integer, ldb) FIELD(Integer, ldc) \
-  FIELD(Integer, experts) FIELD(Text, routing)
+  FIELD(Integer, experts) FIELD(Text, routing) \
+  \
+  FIELD(Integer, candidates)
 // clang-format on
 
 /// A measurement is disturbed if other work held it up for at least this share of its time.

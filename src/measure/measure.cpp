@@ -3,16 +3,14 @@
 #include <algorithm>
 #include <list>
 
-#include "kernels/registry.hpp"
 #include "measure/check/limits.hpp"
+#include "measure/lineup.hpp"
 #include "measure/trial.hpp"
 #include "util/errors.hpp"
 #include "util/stopwatch.hpp"
 
 namespace gemmflops {
 namespace {
-
-using Outcomes = std::map<std::string, Outcome>;
 
 using Stage = Trial::Stage;
 
@@ -38,14 +36,14 @@ void take_samples(std::list<Trial>& trials, Device& device) {
 
 /// The kernels of a group are timed together, on the same inputs.
 void measure_group(std::span<const Kernel* const> group, const Case& job, Workload& workload,
-                   const Announce& announce, Outcomes& outcomes) {
+                   const Announce& announce, Lineup& lineup) {
   const auto fill = [&](int launches) {
     announce("", kOwnWorkSeconds);
     workload.fill_inputs(job.fill, 0, launches);
   };
   std::list<Trial> trials;
   for (const Kernel* kernel : group) {
-    trials.emplace_back(Runner{*kernel, job, workload, announce}, outcomes[kernel->name]);
+    trials.emplace_back(Runner{*kernel, job, workload, announce}, lineup.outcome_of(*kernel));
   }
   while (!trials.empty()) {
     for (Trial& trial : trials) {
@@ -53,6 +51,9 @@ void measure_group(std::span<const Kernel* const> group, const Case& job, Worklo
       while (trial.stage() == Stage::kStart) trial.advance(Stage::kStart);
     }
     if (trials.size() > 1) fill(workload.most_launches());
+    // The audit looks at any C's gaps, which may be unmarked or spoiled by a kernel that has
+    // failed.
+    if (job.problem.c().has_gaps()) workload.poison_outputs(workload.most_launches());
     for (Trial& trial : trials) trial.advance(Stage::kSustain);
     take_samples(trials, workload.device());
     for (Trial& trial : trials) trial.advance(Stage::kFinish);
@@ -60,35 +61,26 @@ void measure_group(std::span<const Kernel* const> group, const Case& job, Worklo
   }
 }
 
-void measure_kernels(std::span<const Kernel* const> kernels, const Case& job, Device& device,
-                     const Announce& announce, Outcomes& outcomes) {
-  const auto fail_all = [&](const char* status, const std::string& reason) {
-    for (const Kernel* kernel : kernels) outcomes[kernel->name] = {status, reason};
-  };
-  if (const auto reason = why_uncheckable(job.problem, job.fill)) {
-    return fail_all(status::kUnsupported, *reason);
-  }
+void measure_kernels(Lineup& lineup, const Case& job, Device& device, const Announce& announce) {
+  if (const auto reason = why_uncheckable(job.problem, job.fill))
+    return lineup.fail_the_rest(status::kUnsupported, *reason);
+  std::vector<const Kernel*> kernels;
   try {
     Workload workload(device, job);
+    kernels = lineup.resolve(announce);
     // On the CPU, one kernel's spinning threads would slow the next, so each runs alone.
     const std::size_t together = device.info().kind == DeviceKind::kGpu ? kernels.size() : 1;
     for (std::size_t i = 0; i < kernels.size(); i += together)
-      measure_group(kernels.subspan(i, together), job, workload, announce, outcomes);
+      measure_group(std::span(kernels).subspan(i, together), job, workload, announce, lineup);
     if (!job.method->transfers || job.method->once) return;
     announce("", kOwnWorkSeconds);
     const auto seconds = device.time_transfers(job.problem, workload.operands(1).at(0));
-    for (const Kernel* kernel : kernels) outcomes[kernel->name].transfer_seconds = seconds;
+    for (const Kernel* kernel : kernels) lineup.outcome_of(*kernel).transfer_seconds = seconds;
   } catch (const OutOfMemory& error) {
-    fail_all(status::kOutOfMemory, error.what());
+    for (const Kernel* kernel : kernels)
+      lineup.outcome_of(*kernel) = {status::kOutOfMemory, error.what()};
+    lineup.fail_the_rest(status::kOutOfMemory, error.what());
   }
-}
-
-Refusal why_not(const Kernel* kernel, const Problem& problem, const DeviceInfo& device) {
-  if (kernel == nullptr) {
-    return device.kind == DeviceKind::kCpu ? "this kernel runs on a GPU; use --device 0"
-                                           : "this kernel runs on the CPU; use --device cpu";
-  }
-  return kernel->support.refusal(problem, device);
 }
 
 }  // namespace
@@ -96,27 +88,10 @@ Refusal why_not(const Kernel* kernel, const Problem& problem, const DeviceInfo& 
 std::vector<Row> measure_case(const Case& job, Device& device, std::span<const Kernel> kernels,
                               const Faults& faults, const Announce& announce) {
   announce("", kOwnWorkSeconds);
-  Outcomes outcomes;
-  std::vector<const Kernel*> runnable;
-  for (const std::string& name : job.method->kernels) {
-    const Kernel* kernel = find_kernel(kernels, name, device.info().kind);
-    if (faults.contains(name)) {
-      outcomes[name] = {status::kError, faults.at(name)};
-    } else if (const Refusal refusal = why_not(kernel, job.problem, device.info())) {
-      outcomes[name] = {status::kUnsupported, *refusal};
-    } else {
-      runnable.push_back(kernel);
-    }
-  }
-  if (!runnable.empty()) measure_kernels(runnable, job, device, announce, outcomes);
-
+  Lineup lineup(job, device, kernels, faults);
+  if (lineup.has_work()) measure_kernels(lineup, job, device, announce);
   announce("", kOwnWorkSeconds);
-  std::vector<Row> rows;
-  for (const std::string& name : job.method->kernels) {
-    rows.push_back(make_row(job, name, outcomes.at(name), device));
-  }
-  add_speedups(rows, *job.method);
-  return rows;
+  return lineup.rows();
 }
 
 }  // namespace gemmflops

@@ -7,6 +7,7 @@
 
 #include "core/routing.hpp"
 #include "kernels/registry.hpp"
+#include "util/errors.hpp"
 #include "util/text.hpp"
 
 namespace gemmflops {
@@ -123,6 +124,19 @@ void add_speed(Row& row, const Problem& problem, const Reading& reading, const P
 }
 
 }  // namespace
+
+Outcome outcome_of_exception(Device& device) {
+  try {
+    throw;
+  } catch (const Unsupported& error) {
+    return {status::kUnsupported, error.what()};
+  } catch (const OutOfMemory& error) {
+    return {status::kOutOfMemory, std::string("no room for its scratch: ") + error.what()};
+  } catch (const std::exception& error) {
+    if (!device.usable()) throw;
+    return {status::kError, error.what()};
+  }
+}
 
 Text low_clock_warning(const Row& row, const DeviceInfo& info) {
   if (!row.clock_mhz || !info.max_clock_mhz) return std::nullopt;

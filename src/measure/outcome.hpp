@@ -24,6 +24,9 @@ struct Outcome {
   std::optional<Verdict> verdict{};
 };
 
+/// Of the exception that is being handled. Throws it on if the device has not survived it.
+Outcome outcome_of_exception(Device& device);
+
 /// Set if the row's clock was far below the card's maximum. Its notes say so too.
 Text low_clock_warning(const Row& row, const DeviceInfo& info);
 

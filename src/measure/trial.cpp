@@ -24,13 +24,9 @@ void Trial::advance(Stage stage) {
     if (stage == Stage::kFinish) finish();
   } catch (const WrongResult& error) {
     fail(status::kWrong, error.what(), error.verdict);
-  } catch (const Unsupported& error) {
-    fail(status::kUnsupported, error.what());
-  } catch (const OutOfMemory& error) {
-    fail(status::kOutOfMemory, std::string("no room for its scratch: ") + error.what());
-  } catch (const std::exception& error) {
-    if (!runner_.device().usable()) throw;
-    fail(status::kError, error.what());
+  } catch (const std::exception&) {
+    const Outcome failure = outcome_of_exception(runner_.device());
+    fail(failure.status, failure.reason.value_or(""));
   }
 }
 

@@ -1,7 +1,11 @@
 #include "plan/plan.hpp"
 
+#include <fmt/ranges.h>
+
+#include <algorithm>
 #include <limits>
 
+#include "core/candidate_name.hpp"
 #include "core/values.hpp"
 #include "util/text.hpp"
 
@@ -9,6 +13,26 @@ namespace gemmflops {
 namespace {
 
 constexpr std::int64_t kMaxSamples = 1'000'000;
+
+std::string parse_kernel(std::string_view text, std::span<const std::string_view> choices,
+                         const Catalogue& catalogue) {
+  if (text.find(':') == std::string_view::npos || std::ranges::count(choices, trim(text)) > 0)
+    return std::string(choices[parse_choice(text, choices)]);
+  const std::optional<CandidateName> name = CandidateName::parse(lower_case(trim(text)));
+  if (!name || std::ranges::count(catalogue.with_candidates, name->kernel) == 0) {
+    throw BadInput(fmt::format(
+        "'{}' is no candidate; write KERNEL:N, with N from 1 to {}, or KERNEL:all, for one of {}",
+        text, CandidateName::kMostNumber, fmt::join(catalogue.with_candidates, ", ")));
+  }
+  return name->text();
+}
+
+std::string parse_baseline(std::string_view text, const Catalogue& catalogue) {
+  std::string name = parse_kernel(text, catalogue.known_kernels, catalogue);
+  if (name.ends_with(":all"))
+    throw BadInput("a baseline is one kernel; give the candidate's number");
+  return name;
+}
 
 std::vector<std::string> plan_kernels(const Request& request, const Catalogue& catalogue) {
   constexpr std::string_view kAll = "all";
@@ -21,9 +45,9 @@ std::vector<std::string> plan_kernels(const Request& request, const Catalogue& c
   if (request.kernel.empty()) {
     add_each(request.sustain ? catalogue.sustained_kernels : catalogue.default_kernels);
   }
-  const auto parse = [&](std::string_view text) { return choices[parse_choice(text, choices)]; };
-  for (const std::string_view name : parse_list("kernel", request.kernel, parse)) {
-    add_each(name == kAll ? catalogue.device_kernels : std::vector{std::string(name)});
+  const auto parse = [&](std::string_view text) { return parse_kernel(text, choices, catalogue); };
+  for (const std::string& name : parse_list("kernel", request.kernel, parse)) {
+    add_each(name == kAll ? catalogue.device_kernels : std::vector{name});
   }
   return kernels;
 }
@@ -34,8 +58,7 @@ Method plan_method(const Request& request, const Catalogue& catalogue) {
   Method method;
   method.kernels = plan_kernels(request, catalogue);
   if (request.baseline) {
-    const std::vector<std::string_view>& known = catalogue.known_kernels;
-    method.baseline = known[parse_flag("baseline", *request.baseline, parse_choice, known)];
+    method.baseline = parse_flag("baseline", *request.baseline, parse_baseline, catalogue);
     add_once(method.kernels, method.baseline);
   }
   method.once = request.once.value_or(false);

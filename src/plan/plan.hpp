@@ -20,6 +20,8 @@ struct Catalogue {
   std::vector<std::string> sustained_kernels = {};
   /// These run whatever else is named.
   std::vector<std::string> plugins = {};
+  /// Those that can be named as "tuned:3" and "tuned:all".
+  std::vector<std::string> with_candidates = {};
 };
 
 /// Throws BadInput.

@@ -73,8 +73,9 @@ std::optional<Inspection> inspect(const std::string& library) {
 std::string name_for(const fs::path& file, DeviceKind device, const std::vector<Kernel>& plugins,
                      const Toolbox& toolbox) {
   for (const std::string name : {file.stem(), file.filename(), file}) {
-    const bool built_in =
-        name == "all" || std::ranges::count(toolbox.kernels, name, &Kernel::name) > 0;
+    const bool built_in = name == "all" ||
+                          find_kernel(toolbox.kernels, name, DeviceKind::kGpu) != nullptr ||
+                          find_kernel(toolbox.kernels, name, DeviceKind::kCpu) != nullptr;
     if (built_in || find_kernel(plugins, name, device) != nullptr) continue;
     if (!is_utf8(name)) throw BadInput("its name is not UTF-8, which result files are; rename it");
     return name;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "core/candidate_name.hpp"
 #include "core/environment.hpp"
 #include "results/formats.hpp"
 #include "results/saved_rows.hpp"
@@ -16,6 +17,33 @@ namespace {
 bool answers(const Row& row, const Method& method) {
   if (row.status == status::kTooSlow) return was_too_slow_for(row, method.max_seconds);
   return !row.ok() || row.time_ms || method.once;
+}
+
+/// By the key of a row named "tuned:all".
+using CandidateCounts = std::unordered_map<std::string, std::int64_t>;
+
+void note_candidates(Row row, CandidateCounts& counts) {
+  const std::optional<CandidateName> name = CandidateName::parse(row.kernel.value_or(""));
+  if (!name || !row.candidates) return;
+  row.kernel = CandidateName{name->kernel, std::nullopt}.text();
+  counts[key_of(row)] = std::min(*row.candidates, CandidateName::kMostNumber);
+}
+
+/// With "tuned:1", "tuned:2" and so on for "tuned:all", where saved rows say how many there are.
+std::vector<std::string> kernels_of(const Case& job, const CandidateCounts& counts) {
+  if (counts.empty()) return job.method->kernels;
+  std::vector<std::string> kernels;
+  for (const std::string& kernel : job.method->kernels) {
+    const auto count = counts.find(key_of(asked_row(job, kernel)));
+    std::optional<CandidateName> name = CandidateName::parse(kernel);
+    if (!name || count == counts.end() || count->second < 1) {
+      add_once(kernels, kernel);
+      continue;
+    }
+    for (name->number = 1; name->number <= count->second; ++*name->number)
+      add_once(kernels, name->text());
+  }
+  return kernels;
 }
 
 }  // namespace
@@ -33,13 +61,17 @@ std::vector<Row> rows_to_resume(const std::vector<std::string>& files, bool shar
 void take_finished(std::vector<Case>& cases, const std::string& device, const Builds& builds,
                    std::span<const Row> saved, std::vector<Row>& finished) {
   std::unordered_map<std::string, std::vector<const Row*>> unclaimed;
+  CandidateCounts counts;
   for (const Row& row : saved) {
     const auto build = builds.find(row.kernel.value_or(""));
     if (build != builds.end() && row.plugin_digest != build->second.digest) continue;
-    if (row.device == device) unclaimed[key_of(row)].push_back(&row);
+    if (row.device != device) continue;
+    unclaimed[key_of(row)].push_back(&row);
+    if (row.candidates) note_candidates(row, counts);
   }
   std::erase_if(cases, [&](Case& next) {
     Method lacking = *next.method;
+    lacking.kernels = kernels_of(next, counts);
     std::erase_if(lacking.kernels, [&](const std::string& kernel) {
       const auto rows = unclaimed.find(key_of(asked_row(next, kernel)));
       if (rows == unclaimed.end() || rows->second.empty()) return false;

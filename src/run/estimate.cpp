@@ -1,10 +1,14 @@
 #include <algorithm>
 
+#include "core/candidate_name.hpp"
 #include "kernels/registry.hpp"
 #include "run/progress.hpp"
 
 namespace gemmflops {
 namespace {
+
+/// Their number is known only on the device: about 8 for cuBLAS, and up to 24 of ours.
+constexpr double kUsualCandidates = 16;
 
 double gpu_seconds(const Problem& problem, const Pace& pace, double max_seconds) {
   const bool on_cuda_cores = problem.dtype == Dtype::kFp32 || problem.dtype == Dtype::kFp64;
@@ -32,9 +36,11 @@ double estimate_seconds(const Case& job, DeviceKind device) {
   for (const std::string& name : job.method->kernels) {
     const Kernel* kernel = find_kernel(kKernels, name, device);
     const Pace pace = kernel == nullptr ? Pace{} : kernel->pace;
-    seconds += (device == DeviceKind::kGpu ? gpu_seconds : cpu_seconds)(job.problem, pace,
-                                                                        job.method->max_seconds) +
-               job.method->sustain_seconds.value_or(0);
+    const std::optional<CandidateName> candidate = CandidateName::parse(name);
+    const double rows = candidate && !candidate->number ? kUsualCandidates : 1;
+    const auto of_row = device == DeviceKind::kGpu ? gpu_seconds : cpu_seconds;
+    seconds += rows * (of_row(job.problem, pace, job.method->max_seconds) +
+                       job.method->sustain_seconds.value_or(0));
   }
   return seconds;
 }

@@ -1,8 +1,11 @@
 #include "tests/support/scripted_gpu.hpp"
 
+#include <cstdlib>
 #include <utility>
 
+#include "kernels/registry.hpp"
 #include "tests/support/cases.hpp"
+#include "util/errors.hpp"
 
 namespace gemmflops::test {
 
@@ -69,6 +72,24 @@ std::vector<Kernel> kernels_for_scripted_gpu() {
   for (const Kernel& kernel : all_kernels()) {
     if (kernel.device == DeviceKind::kCpu) kernels.emplace_back(kernel).device = DeviceKind::kGpu;
   }
+  // `picks:N` are the candidates of `picks-best`. Preparing those crashes at n = 13.
+  Kernel best = *find_kernel(kernels, "right", DeviceKind::kGpu);
+  Kernel& picks = kernels.emplace_back(best);
+  picks.name = "picks";
+  picks.candidates_from = best.name = "picks-best";
+  best.prepare = [](const Problem& problem, Device& device) {
+    if (problem.n == 13) std::abort();
+    if (problem.n == 14) throw Unsupported("no candidate for this size");
+    std::vector<const char*> names{"right", "naive", "tiled"};
+    if (problem.n == 15) names = {"right", "zeros", "crashes", "hangs", "naive"};
+    std::vector<Launcher> launchers;
+    for (const char* name : names) {
+      const Kernel& kernel = *find_kernel(all_kernels(), name, DeviceKind::kCpu);
+      launchers.emplace_back(kernel.prepare(problem, device).at(0)).variant = name;
+    }
+    return launchers;
+  };
+  kernels.push_back(best);
   return kernels;
 }
 
