@@ -91,6 +91,8 @@ struct Case {
   /// How it differs from the product in a log that it stands for.
   std::optional<std::string> caveat = {};
   std::shared_ptr<const Method> method = {};
+  /// The ways of running a program whose total it counts in: "dtype fp8, scale row; ...".
+  std::optional<std::string> scenario = {};
 };
 
 }  // namespace gemmflops

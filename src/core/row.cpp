@@ -38,6 +38,7 @@ Row asked_row(const Case& job, const Text& kernel) {
   row.sustain_s = job.method->sustain_seconds;
   row.mode = row.sustain_s ? "sustained" : "burst";
   row.calls = job.calls;
+  row.scenario = job.scenario;
   row.flop = flop_of(row);
   return row;
 }

@@ -66,7 +66,9 @@ using Real = std::optional<double>;
   FIELD(Integer, lda) FIELD(Integer, ldb) FIELD(Integer, ldc) \
   FIELD(Integer, experts) FIELD(Text, routing) \
   \
-  FIELD(Integer, candidates)
+  FIELD(Integer, candidates) \
+  \
+  FIELD(Text, scenario)
 // clang-format on
 
 /// A measurement is disturbed if other work held it up for at least this share of its time.

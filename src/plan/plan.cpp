@@ -6,7 +6,6 @@
 #include <limits>
 #include <ranges>
 #include <unordered_map>
-#include <unordered_set>
 
 #include "core/axes.hpp"
 #include "core/values.hpp"
@@ -70,7 +69,7 @@ Listed given_shapes(const Request& request, Plan& plan) {
 }
 
 /// Of the cases from `first` on, drops those that taking a default has made the same as another.
-/// The calls of different shapes are left to add up.
+/// That one then counts in their scenarios. The calls of different shapes are left to add up.
 void drop_duplicates(std::vector<Case>& cases, std::size_t first, const auto& shape_of,
                      const std::vector<bool>& defaulted) {
   if (std::ranges::count(defaulted, true) == 0) return;
@@ -79,16 +78,37 @@ void drop_duplicates(std::vector<Case>& cases, std::size_t first, const auto& sh
     return case_key_of(asked_row(job, std::nullopt)) +
            (job.calls ? std::to_string(shape_of(number)) : "");
   };
-  std::unordered_set<std::string> seen;
+  std::unordered_map<std::string, std::size_t> seen;
   for (std::size_t number = 0; number < defaulted.size(); ++number) {
-    if (!defaulted[number]) seen.insert(key(number));
+    if (!defaulted[number]) seen.emplace(key(number), number);
+  }
+  std::vector<bool> dropped(defaulted.size());
+  for (std::size_t number = 0; number < defaulted.size(); ++number) {
+    if (!defaulted[number]) continue;
+    const auto [same, added] = seen.emplace(key(number), number);
+    dropped[number] = !added;
+    if (const Text& scenario = cases[first + number].scenario; scenario && !added)
+      append_item(cases[first + same->second].scenario, *scenario);
   }
   std::size_t kept = first;
   for (std::size_t number = 0; number < defaulted.size(); ++number) {
-    if (!defaulted[number] || seen.insert(key(number)).second)
-      std::swap(cases[kept++], cases[first + number]);
+    if (!dropped[number]) std::swap(cases[kept++], cases[first + number]);
   }
   cases.resize(kept);
+}
+
+/// Each value that a request gives is another way to run the program.
+void add_to_scenario(const std::vector<Values>& lists, Case& job) {
+  Case shown{.problem = job.problem, .fill = job.fill, .cache = job.cache, .seed = job.seed};
+  for (const Values& list : lists) {
+    if (list.axis->role == Axis::kLabel) continue;
+    // With one expert, a row shows no routing.
+    if (list.axis->flag() == "routing") shown.problem.experts = 2;
+    Row row;
+    list.axis->print(shown, row);
+    job.scenario =
+        (job.scenario ? *job.scenario + ", " : "") + list.axis->in_words(row, "{name} {}");
+  }
 }
 
 /// Crosses the shapes with every list that is given.
@@ -127,6 +147,7 @@ void add_cases(const Request& request, const Catalogue& catalogue, Applying& app
       list.axis->parse(list.texts[digits % list.texts.size()], job);
       digits /= list.texts.size();
     }
+    if (job.calls) add_to_scenario(lists, job);
     for (const Axis* axis : following) {
       if (!shape.gives(axis->field->name)) axis->follow(job);
     }
@@ -151,8 +172,8 @@ void merge_repeats(std::vector<Case>& cases, bool drop_uncounted) {
   std::size_t kept = 0;
   for (Case& job : cases) {
     if (job.calls || drop_uncounted) {
-      const auto [entry, added] =
-          positions.try_emplace(case_key_of(asked_row(job, std::nullopt)), kept);
+      const auto [entry, added] = positions.try_emplace(
+          case_key_of(asked_row(job, std::nullopt)) + job.scenario.value_or(""), kept);
       Case& first = cases[entry->second];
       if (!added && *first.method == *job.method &&
           first.calls.has_value() == job.calls.has_value()) {

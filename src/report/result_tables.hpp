@@ -11,7 +11,8 @@ namespace gemmflops {
 /// behind the peak; then what else they have, such as power or a program's ranking.
 std::vector<Table> result_tables(Rows rows, const std::vector<std::string>& remarks);
 
-/// For each device whose rows have `calls`: its products by their share of the program's time.
+/// For each scenario of the rows that have `calls`, its products by their share of the time. Then
+/// those that do the same work, side by side.
 std::vector<Table> time_rankings(Rows rows);
 
 /// Up to two sentences on what keeps a row from the peak, from its own fields alone.

@@ -25,6 +25,8 @@ struct Table {
   /// With none, the table is only its lines.
   std::vector<Column> result_columns;
   std::vector<std::string> closing;
+  /// Case columns that don't fit are cut short instead, so that the rows stay easy to compare.
+  bool clips_cases = false;
 };
 
 inline constexpr bool kLeft = false;

@@ -63,13 +63,38 @@ std::string markdown_text(std::string_view text) {
   return escaped;
 }
 
+std::size_t width_of(const Table& table) {
+  std::size_t width = 0;
+  for (const Column* column : columns_of(table, true)) width += width_of(*column) + kGap;
+  return width;
+}
+
+void clip(Column& column, std::size_t width) {
+  for (std::string& cell : column.cells) {
+    if (width_of(cell) <= width) continue;
+    std::size_t end = 0;
+    for (std::size_t seen = 1; !starts_character(cell[end]) || seen++ < width;) ++end;
+    cell.erase(end) += "…";
+  }
+}
+
+/// With its widest case columns cut until it fits, or until too little would be left of them.
+Table clipped(Table table) {
+  constexpr std::size_t kLeastWidth = 12;
+  std::size_t width = kPageWidth;
+  while (--width >= kLeastWidth && width_of(table) > kPageWidth + kGap) {
+    for (Column& column : table.case_columns) clip(column, width);
+  }
+  table.clips_cases = false;
+  return table;
+}
+
 }  // namespace
 
 std::string table_as_text(const Table& table) {
-  std::size_t full_width = 0;
-  for (const Column* column : columns_of(table, true)) full_width += width_of(*column) + kGap;
+  if (table.clips_cases) return table_as_text(clipped(table));
   // Where the case columns don't fit, each case gets a line of its own above its rows.
-  const bool cases_fit = table.case_columns.empty() || full_width <= kPageWidth + kGap;
+  const bool cases_fit = table.case_columns.empty() || width_of(table) <= kPageWidth + kGap;
   const std::vector<const Column*> columns = columns_of(table, cases_fit);
   std::vector<std::size_t> widths(columns.size());
   std::ranges::transform(columns, widths.begin(), [](auto column) { return width_of(*column); });

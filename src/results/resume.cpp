@@ -74,10 +74,15 @@ void take_finished(std::vector<Case>& cases, const std::string& device, const Bu
     lacking.kernels = kernels_of(next, counts);
     std::erase_if(lacking.kernels, [&](const std::string& kernel) {
       const auto rows = unclaimed.find(key_of(asked_row(next, kernel)));
-      if (rows == unclaimed.end() || rows->second.empty()) return false;
-      if (!answers(*rows->second.back(), *next.method)) return false;
-      finished.push_back(*rows->second.back());
-      rows->second.pop_back();
+      if (rows == unclaimed.end()) return false;
+      // Another scenario's row has that one's calls, and would be missing from this one's total.
+      const auto last =
+          std::find_if(rows->second.rbegin(), rows->second.rend(), [&](const Row* row) {
+            return !row->scenario || !next.scenario || row->scenario == next.scenario;
+          });
+      if (last == rows->second.rend() || !answers(**last, *next.method)) return false;
+      finished.push_back(**last);
+      rows->second.erase(std::next(last).base());
       return true;
     });
     if (lacking.kernels != next.method->kernels)

@@ -36,6 +36,7 @@ Json record_of(const Entry& entry) {
   record["memory_bytes"] = bytes < 0x1p63 ? Json(static_cast<Index>(bytes)) : Json(bytes);
   record["estimated_s"] = or_null(rounded(entry.seconds, 2));
   record.update(later);
+  record["scenario"] = or_null(entry.job->scenario);
   return record;
 }
 
