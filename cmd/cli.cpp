@@ -28,6 +28,7 @@ Examples:
   gemmflops --n 256:8192:x2 --dtype bf16,fp32 -o sweep.csv
   gemmflops --m 2048 --n 50257,50304 --k 768 --dtype bf16 --layout nt --kernel cublas --json
   gemmflops --shapes model.csv --dtype bf16 --kernel cublas -o run.csv -o run.html --resume
+  gemmflops --model Qwen3-30B-A3B/config.json --tokens 16,4096 -o report.html
   CUBLASLT_LOG_LEVEL=2 CUBLASLT_LOG_FILE=app.log ./app; gemmflops --shapes app.log --kernel cublas
   gemmflops --config llm -o today.json && gemmflops compare last-month.json today.json
   gemmflops --plugin my_kernel.cu --n 4096
@@ -108,6 +109,12 @@ void declare(CLI::App& app, MeasureFlags& flags) {
   for (const Axis& axis : axes()) {
     if (axis.role != Axis::kExtent && axis.flag() != "cache") problem.axis(axis.flag(), request);
   }
+
+  const FlagGroup model(app, "A model's products");
+  model.value("--model", request.model, "FILE", "A Hugging Face config.json, or its folder");
+  model.list("--tokens", request.tokens, "SIZES", "In one step (default 16,4096)");
+  model.value("--tp", request.tp, "N", "One GPU's share under tensor parallelism");
+  model.flag("--train", request.train, "The two backward products as well");
 
   const FlagGroup method(app, "Measuring");
   method.list("--kernel", request.kernel, "LIST",

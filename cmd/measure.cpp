@@ -4,6 +4,7 @@
 
 #include "cmd/commands.hpp"
 #include "core/values.hpp"
+#include "plan/model/model.hpp"
 #include "plan/plan.hpp"
 #include "plugin/load.hpp"
 #include "results/resume.hpp"
@@ -80,6 +81,7 @@ Destinations destinations_for(const Request& request, const MeasureFlags& flags,
     throw BadInput("--append needs a file; add -o FILE");
   Request::List inputs = request.shapes;
   inputs.push_back(flags.config.value_or(""));
+  inputs.push_back(model_file(request.model.value_or("")));
   for (const std::string& pattern : flags.outputs) {
     const std::string& file = destinations.files.emplace_back(rank.own_file(pattern));
     format_of_output(file);

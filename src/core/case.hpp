@@ -79,6 +79,17 @@ struct Method {
   bool operator==(const Method&) const = default;
 };
 
+/// A side of a product in a model's own terms: `times` one GPU's share of a key's value.
+struct Side {
+  /// Such as "vocab_size". Empty for a size that is no one key's.
+  std::string_view key;
+  Index value = 0;
+  Index times = 1;
+  Index shards = 1;
+
+  [[nodiscard]] Index size() const { return times * ceil_div(value, shards); }
+};
+
 /// One problem with its data. It gives a row for each kernel.
 struct Case {
   std::optional<std::string> label = {};

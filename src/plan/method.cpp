@@ -43,7 +43,8 @@ std::vector<std::string> plan_kernels(const Request& request, const Catalogue& c
     for (const std::string& name : names) add_once(kernels, name);
   };
   if (request.kernel.empty()) {
-    add_each(request.sustain ? catalogue.sustained_kernels : catalogue.default_kernels);
+    add_each(request.sustain || request.model ? catalogue.sustained_kernels
+                                              : catalogue.default_kernels);
   }
   const auto parse = [&](std::string_view text) { return parse_kernel(text, choices, catalogue); };
   for (const std::string& name : parse_list("kernel", request.kernel, parse)) {

@@ -10,6 +10,7 @@
 #include "core/axes.hpp"
 #include "core/values.hpp"
 #include "plan/applying.hpp"
+#include "plan/model/model.hpp"
 #include "plan/read/shape_list.hpp"
 
 namespace gemmflops {
@@ -46,21 +47,22 @@ Values given_values(const Axis& axis, std::span<const std::string> entries, Plan
   return values;
 }
 
-/// Those of `--shape` or `--shapes`.
+/// Those of `--shape`, `--shapes` or `--model`.
 Listed given_shapes(const Request& request, Plan& plan) {
   Listed cases;
   for (const Problem& shape : parse_list("shape", request.shape, parse_shape))
     cases.push_back({{.problem = shape}, {"m", "n", "k"}});
-  for (const std::string& name : request.shapes) {
-    ShapeList list =
-        parse_flag("shapes", name, [&](std::string_view) { return read_shape_file(name); });
+  const auto add = [&](const std::string& name, ShapeList list) {
     std::ranges::move(list.cases, std::back_inserter(cases));
     require_within_case_limit(static_cast<double>(cases.size()));
     for (const std::string& notice : list.notices)
       add_once(plan.notices, fmt::format("{}: {}", name, notice));
     for (const std::string& warning : list.warnings)
       add_once(plan.warnings, fmt::format("{}: {}", name, warning));
-  }
+  };
+  add(request.model.value_or(""), read_model(request));
+  for (const std::string& name : request.shapes)
+    add(name, parse_flag("shapes", name, [&](std::string_view) { return read_shape_file(name); }));
   if (!cases.empty() && request.has_sizes() && !request.resizes_shapes) {
     throw BadInput(fmt::format("--{} can't be combined with --m, --n or --k; use one or the other",
                                request.shape.empty() ? "shapes" : "shape"));
@@ -151,6 +153,9 @@ void add_cases(const Request& request, const Catalogue& catalogue, Applying& app
     for (const Axis* axis : following) {
       if (!shape.gives(axis->field->name)) axis->follow(job);
     }
+    if (shape.nt_in_8_bits && job.problem.a().element_bytes() == 1 &&
+        !request.axes.contains("layout"))
+      job.problem.layout = {false, true};
     for (const Axis& axis : axes()) {
       if (axis.applies == nullptr) continue;
       const bool in_request = request.axes.contains(axis.flag());

@@ -16,7 +16,7 @@ struct Catalogue {
   std::vector<std::string> device_kernels;
   std::vector<std::string> default_kernels;
   Index default_n = 0;
-  /// The default with `--sustain`, where each kernel takes the whole time.
+  /// The default with `--sustain`, where each kernel takes the whole time, and with `--model`.
   std::vector<std::string> sustained_kernels = {};
   /// These run whatever else is named.
   std::vector<std::string> plugins = {};

@@ -5,9 +5,14 @@ namespace gemmflops {
 Request Request::overridden_by(const Request& above) const {
   Request merged = *this;
   // What is given above also displaces the flags that it can't be combined with.
-  if (!above.shape.empty() || !above.shapes.empty()) {
+  if (!above.shape.empty() || !above.shapes.empty() || above.model) {
     for (const char* size : {"m", "n", "k"}) merged.axes.erase(size);
     merged.shape = merged.shapes = {};
+    if (!above.model) {
+      merged.model = merged.tp = std::nullopt;
+      merged.tokens = {};
+      merged.train.reset();
+    }
     merged.resizes_shapes = above.resizes_shapes;
   } else if (above.has_sizes()) {
     merged.resizes_shapes = true;

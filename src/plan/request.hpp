@@ -23,6 +23,10 @@ struct Request {
   Value max_time, samples, sustain, verify, baseline, peak;
   Switch once, transfers;
 
+  Value model, tp;
+  List tokens;
+  Switch train;
+
   List device;
   Value format, shard;
   Switch json, append, resume, dry_run, quiet;
@@ -57,7 +61,9 @@ inline constexpr auto kFlags = std::to_array<Flag>({
     {"format", &Request::format, true}, {"shard", &Request::shard, true},
     {"json", &Request::json, true},     {"append", &Request::append, true},
     {"resume", &Request::resume, true}, {"dry-run", &Request::dry_run, true},
-    {"quiet", &Request::quiet, true},
+    {"quiet", &Request::quiet, true},   {"model", &Request::model},
+    {"tokens", &Request::tokens},       {"tp", &Request::tp},
+    {"train", &Request::train},
 });
 
 }  // namespace gemmflops

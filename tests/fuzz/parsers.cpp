@@ -8,6 +8,7 @@
 #include "analyze/compare.hpp"
 #include "analyze/hosts.hpp"
 #include "core/values.hpp"
+#include "plan/model/model.hpp"
 #include "plan/plan.hpp"
 #include "plan/read/shape_list.hpp"
 #include "results/formats.hpp"
@@ -43,6 +44,7 @@ void parse(char choice, std::string_view text) {
   if (choice == 's') use_suite(text);
   if (choice == 't') read_shape_table(text);
   if (choice == 'l') read_cublas_log([&] { return std::exchange(text, {}); });
+  if (choice == 'm') model_cases(text, {"", {3}, 2, true});
   if (choice == 'h') parse_hosts(text);
   if (choice == 'n') parse_sizes(text.substr(0, 24));
   if (choice == 'x') parse_shape(text);

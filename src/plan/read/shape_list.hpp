@@ -16,6 +16,8 @@ struct ListedCase {
   Case job;
   /// The fields of the axes that it has a value for. The others take their defaults.
   std::vector<std::string_view> given;
+  /// In an 8-bit type it is nt, as a framework keeps transposed copies for that.
+  bool nt_in_8_bits = false;
 
   [[nodiscard]] bool gives(std::string_view field) const {
     return std::ranges::count(given, field) > 0;

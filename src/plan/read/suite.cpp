@@ -98,6 +98,7 @@ Request read_request(const Json& object, bool at_top, const fs::path& folder) {
     }
   }
   for (std::string& file : request.shapes) file = folder / file;
+  if (request.model) request.model = folder / *request.model;
   return request;
 }
 
@@ -129,6 +130,7 @@ Json parse_json(std::string_view text) {
 
 Suite parse_suite(std::string_view text, const fs::path& folder) {
   const Json top = parse_json(text);
+  if (top.contains("model_type")) throw BadInput("it is a model's config.json; give it to --model");
   Suite suite;
   suite.common = read_request(top, true, folder);
   if (top.contains("description")) {
