@@ -61,8 +61,14 @@ Listed given_shapes(const Request& request, Plan& plan) {
       add_once(plan.warnings, fmt::format("{}: {}", name, warning));
   };
   add(request.model.value_or(""), read_model(request));
+  Overridden overridden;
+  for (const Axis& axis : axes()) {
+    if (axis.role != Axis::kExtent && request.axes.contains(axis.flag()))
+      overridden.insert(axis.field->name);
+  }
   for (const std::string& name : request.shapes)
-    add(name, parse_flag("shapes", name, [&](std::string_view) { return read_shape_file(name); }));
+    add(name, parse_flag("shapes", name,
+                         [&](std::string_view) { return read_shape_file(name, overridden); }));
   if (!cases.empty() && request.has_sizes() && !request.resizes_shapes) {
     throw BadInput(fmt::format("--{} can't be combined with --m, --n or --k; use one or the other",
                                request.shape.empty() ? "shapes" : "shape"));

@@ -44,6 +44,9 @@ void parse(char choice, std::string_view text) {
   if (choice == 's') use_suite(text);
   if (choice == 't') read_shape_table(text);
   if (choice == 'l') read_cublas_log([&] { return std::exchange(text, {}); });
+  if (choice == 'o') read_other_log([&] { return std::exchange(text, {}); }, {});
+  if (choice == 'a' && has_text_table(text)) read_text_table(text, {});
+  if (choice == 'b') read_bare_list(text);
   if (choice == 'm') model_cases(text, {"", {3}, 2, true});
   if (choice == 'h') parse_hosts(text);
   if (choice == 'n') parse_sizes(text.substr(0, 24));

@@ -83,9 +83,9 @@ TEST(ShapeTable, WhatIsAmbiguousIsRefusedWithItsLine) {
 }
 
 TEST(ShapeTable, ANumberedRowIsNoCommentAndIgnoredColumnsAreNamed) {
-  const ShapeList list = read_shape_table("id,m,n,k,a_t\n#1,1,2,3,1\n# a remark\n");
+  const ShapeList list = read_shape_table("id,m,n,k,run\n#1,1,2,3,1\n# a remark\n");
   EXPECT_EQ(summary(list), "fp32 nn 1×2×3 (0)|");
-  EXPECT_TRUE(contains(list.notices.at(0), "ignoring the columns id, a_t"));
+  EXPECT_TRUE(contains(list.notices.at(0), "ignoring the columns id, run"));
 }
 
 TEST(ShapeTable, ARowOfTotalsIsNoCase) {

@@ -114,7 +114,7 @@ std::string_view type_name(Scalar output) {
 }
 
 void read_types(const Matrix& a, const Matrix& b, const Matrix& d, const Settings& compute,
-                CublasCall& call) {
+                Call& call) {
   constexpr std::string_view kE5m2 = "R_8F_E5M2";
   const std::string_view input = b.type == kE5m2 ? "R_8F_E4M3" : b.type;
   const std::string_view sums = compute.get("computeType");
@@ -141,7 +141,7 @@ void read_types(const Matrix& a, const Matrix& b, const Matrix& d, const Setting
   if (!problem.output) call.extras.push_back(fmt::format("an output of {:.20}", d.type));
 }
 
-void read_epilogue(const Settings& compute, CublasCall& call) {
+void read_epilogue(const Settings& compute, Call& call) {
   // In the order of kEpilogueNames.
   constexpr std::array<std::string_view, 6> kNames{"EPILOGUE_DEFAULT",   "EPILOGUE_RELU",
                                                    "EPILOGUE_GELU",      "EPILOGUE_BIAS",
@@ -165,7 +165,7 @@ void read_epilogue(const Settings& compute, CublasCall& call) {
     call.extras.emplace_back("a bias for each matrix of the batch");
 }
 
-void read_scales(const Settings& compute, bool swapped, CublasCall& call) {
+void read_scales(const Settings& compute, bool swapped, Call& call) {
   if (compute.get("aScalePointer").empty() && compute.get("bScalePointer").empty()) return;
   using Modes = std::pair<std::string_view, std::string_view>;
   // In the order of Scale, from kTensor on.
@@ -185,7 +185,7 @@ void read_scales(const Settings& compute, bool swapped, CublasCall& call) {
   }
 }
 
-void read_strides(const Matrix& a, const Matrix& b, const Matrix& d, CublasCall& call) {
+void read_strides(const Matrix& a, const Matrix& b, const Matrix& d, Call& call) {
   const auto is_tiled = [](const Matrix& matrix) {
     return !matrix.row_major() && matrix.order != "ORDER_COL";
   };
@@ -204,7 +204,7 @@ void read_strides(const Matrix& a, const Matrix& b, const Matrix& d, CublasCall&
 
 }  // namespace
 
-std::optional<CublasCall> parse_cublas_call(std::string_view line) {
+std::optional<Call> parse_cublas_call(std::string_view line) {
   // From level 5 up, each product has an [Api] line as well.
   const std::size_t trace = line.find("][Trace][cublasLt");
   if (trace == std::string_view::npos) return std::nullopt;
@@ -215,7 +215,7 @@ std::optional<CublasCall> parse_cublas_call(std::string_view line) {
   const Matrix b(line, " Bdesc=[");
   const Matrix d(line, " Ddesc=[");
   const Settings compute(line, " computeDesc=[");
-  CublasCall call;
+  Call call;
   read_shape(a, b, d, compute, call.problem);
   const bool swapped = !d.row_major();
   read_types(swapped ? b : a, swapped ? a : b, d, compute, call);

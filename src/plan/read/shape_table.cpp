@@ -9,6 +9,7 @@
 
 #include "core/axes.hpp"
 #include "core/values.hpp"
+#include "plan/read/dialect.hpp"
 #include "plan/read/shape_list.hpp"
 #include "util/csv.hpp"
 #include "util/text.hpp"
@@ -26,39 +27,21 @@ std::vector<std::string> known_columns(bool results) {
   return names;
 }
 
-/// "Trans_A " is transa.
-std::string column_name(const std::string& cell) {
-  std::string name = lower_case(trim(replace_all(cell, "\u00a0", " ")));
-  std::erase_if(name, [](char letter) { return letter == ' ' || letter == '_' || letter == '#'; });
-  return name;
-}
-
 bool has_column(const Cells& cells, std::string_view name) {
-  return std::ranges::find(cells, name, column_name) != cells.end();
-}
-
-bool is_header(const Cells& cells) {
-  return has_column(cells, "m") && has_column(cells, "n") && has_column(cells, "k");
-}
-
-bool parse_transposed(std::string_view text) {
-  constexpr std::array<std::string_view, 8> kSpellings{"n", "t", "false", "true",
-                                                       "0", "1", "no",    "yes"};
-  const std::string spelling = lower_case(text);
-  // On real matrices, BLAS's conjugate transpose is the plain one.
-  return spelling == "c" || parse_choice(spelling, kSpellings) % 2 == 1;
+  return std::ranges::find(cells, name, plain_heading) != cells.end();
 }
 
 class TableReader {
  public:
-  explicit TableReader(const CsvReader& csv) : csv_(csv) {}
+  TableReader(const CsvReader& csv, bool amid_prose, const Overridden& overridden)
+      : csv_(csv), overridden_(overridden), amid_prose_(amid_prose) {}
 
   ShapeList read() {
     try {
       while (csv_.next(cells_)) {
-        if (columns_.empty() || (!all_digits(cell("m")) && is_header(cells_))) {
+        if (columns_.empty() || (!all_digits(cell("m")) && is_shape_header(cells_))) {
           read_header();
-        } else if (!is_comment()) {
+        } else if (!is_comment() && !is_prose()) {
           read_case();
         }
       }
@@ -68,10 +51,15 @@ class TableReader {
     if (list_.cases.empty()) throw BadInput("it has a header, but no shapes");
     if (converted_) {
       list_.notices.emplace_back(
-          "transA and transB are read as column-major BLAS flags, so in our row-major terms m and "
-          "n change places, and so do the two flags" +
+          "it is read as column-major, as BLAS's transA and transB are, so in our row-major terms "
+          "m "
+          "and n change places, and so do the two flags" +
           std::string(columns_.contains("lda") || columns_.contains("ldb") ? ", and lda and ldb"
                                                                            : ""));
+    }
+    if (!extras_.empty()) {
+      list_.warnings.push_back(fmt::format("some cases will be measured without: {:.300}",
+                                           fmt::to_string(fmt::join(extras_, ", "))));
     }
     return std::move(list_);
   }
@@ -80,15 +68,29 @@ class TableReader {
   void read_header() {
     columns_.clear();
     width_ = cells_.size();
-    std::vector<std::string> ignored;
+    unread_.clear();
     results_ = has_column(cells_, "schema") && has_column(cells_, "status");
+    // Benchmarks print a banner for each run, and a row for each kernel that they try.
+    amid_prose_ |= has_column(cells_, "hipblasltgflops") || has_column(cells_, "rocblasgflops");
+    repeats_cases_ = results_ || trim(cells_[0]).starts_with('[');
     const std::vector<std::string> known = known_columns(results_);
+    std::vector<std::size_t> others;
     for (std::size_t i = 0; i < cells_.size(); ++i) {
-      const auto name = std::ranges::find(known, column_name(cells_[i]), column_name);
-      if (name != known.end() && !columns_.emplace(*name, i).second)
+      const auto name = std::ranges::find(known, plain_heading(cells_[i]), plain_heading);
+      if (name == known.end()) {
+        others.push_back(i);
+      } else if (!columns_.emplace(*name, i).second) {
         throw BadInput(fmt::format("the column {} stands twice; remove one", *name));
-      if (name == known.end() && !results_ && !column_name(cells_[i]).empty())
-        ignored.push_back(fmt::format("{:.30}", trim(cells_[i])));
+      }
+    }
+    std::vector<std::string> ignored;
+    for (const std::size_t i : others) {
+      const std::string plain = plain_heading(cells_[i]);
+      if (results_ || plain.empty()) continue;
+      const std::string_view meant = column_meant_by(plain);
+      if (!meant.empty() && columns_.emplace(meant, i).second) continue;
+      ignored.push_back(fmt::format("{:.30}", trim(cells_[i])));
+      unread_.push_back({i, ignored.back(), plain});
     }
     if (!ignored.empty()) {
       add_once(list_.notices,
@@ -115,12 +117,18 @@ class TableReader {
     return trim(cells_[0]).starts_with('#') && !(is_size("m") && is_size("n") && is_size("k"));
   }
 
+  [[nodiscard]] bool is_prose() const {
+    const auto is_size = [&](const char* column) { return all_digits(cell(column).substr(0, 1)); };
+    return amid_prose_ && std::ranges::count_if(std::array{"m", "n", "k"}, is_size) < 2;
+  }
+
   /// Says whether the cell has text, which then goes to `parse`.
   bool take(std::string_view column, const auto& parse) const {
     if (cell(column).empty()) return false;
     try {
       parse(cell(column));
     } catch (const BadInput& error) {
+      if (overridden_.contains(column)) return false;
       throw BadInput(fmt::format("column {}: {:.300}", column,
                                  is_utf8(cell(column)) ? error.what() : kNotUtf8));
     }
@@ -129,7 +137,9 @@ class TableReader {
 
   void take_axis(const Axis& axis, ListedCase& listed) const {
     const std::string_view column = axis.field->name;
+    if (column == "dtype") return;  // Several columns have a say in it.
     const bool given = take(column, [&](std::string_view text) {
+      if (column == "out_dtype") return axis.parse(type_name(text), listed.job);
       if (axis.takes == Axis::kChoices) return axis.parse(text, listed.job);
       if (axis.takes != Axis::kText)
         return axis.parse(csv_.plain_number(text, axis.takes != Axis::kReal), listed.job);
@@ -162,7 +172,8 @@ class TableReader {
       listed.job.calls =
           parse_integer(csv_.plain_number(text, true), 0, std::numeric_limits<Index>::max());
     });
-    take_blas_flags(listed);
+    take_dialect(listed);
+    require_all_read(listed);
     // The dtype's own output goes with the dtype, should a flag change that.
     if (listed.gives("dtype") && problem.output == describe(problem.dtype).output)
       problem.output.reset();
@@ -172,34 +183,58 @@ class TableReader {
           fmt::format("line {} is left out, as it is the total of those above", csv_.line()));
       return;
     }
-    if (results_ && !is_first_row_of_its_case()) return;
+    if ((repeats_cases_ || has_operands()) && !is_first_row_of_its_case()) return;
     sum_of_k_ += problem.k;
     list_.cases.push_back(std::move(listed));
     require_within_case_limit(static_cast<double>(list_.cases.size()));
   }
 
-  // A column-major C = A·B is, byte for byte, the row-major Cᵀ = Bᵀ·Aᵀ.
-  void take_blas_flags(ListedCase& listed) {
-    if (!columns_.contains("transa")) return;
-    Problem& problem = listed.job.problem;
-    Layout& layout = problem.layout;
-    const bool has_a =
-        take("transa", [&](auto text) { layout.b_transposed = parse_transposed(text); });
-    const bool has_b =
-        take("transb", [&](auto text) { layout.a_transposed = parse_transposed(text); });
-    if (listed.gives("layout") ? has_a || has_b : !has_a || !has_b) {
-      throw BadInput("give either a layout (row-major), or both transA and transB (column-major)");
+  /// As CUTLASS's profiler writes them.
+  [[nodiscard]] bool has_operands() const {
+    return cell("A").ends_with(":row") || cell("A").ends_with(":column");
+  }
+
+  void take_dialect(ListedCase& listed) {
+    // A B that holds numbers is the batch, and any other is the operand.
+    if (all_digits(cell("B").substr(0, 1)) && !listed.gives("batch")) {
+      take("B", [&](std::string_view text) {
+        listed.job.problem.batch = parse_size(csv_.plain_number(text, true));
+      });
     }
-    if (!has_a) return;
-    listed.given.emplace_back("layout");
-    std::swap(problem.m, problem.n);
-    std::swap(problem.lda, problem.ldb);
-    converted_ = true;
+    Translation translation;
+    try {
+      translation = apply_dialect([&](std::string_view column) { return cell(column); },
+                                  overridden_.contains("dtype"), listed);
+    } catch (const Unsupported& type) {
+      throw BadInput(fmt::format(
+          "column dtype: '{}' is unknown; give --dtype in its place, or write one of {}",
+          type.what(), find_axis("dtype")->help));
+    }
+    converted_ |= translation.column_major;
+    if (translation.extras.empty()) return;
+    listed.job.caveat = fmt::format("measured without what the listed call has: {}",
+                                    fmt::join(translation.extras, ", "));
+    for (const std::string& extra : translation.extras) {
+      if (extras_.size() < kMostExtras) add_once(extras_, extra);
+    }
+  }
+
+  void require_all_read(const ListedCase& listed) const {
+    for (const Unread& column : unread_) {
+      const std::string_view text =
+          column.position < cells_.size() ? trim(cells_[column.position]) : "";
+      const auto field = field_changed_by(column.plain, text, listed);
+      if (!field || overridden_.contains(*field)) continue;
+      throw BadInput(fmt::format(
+          "the column {0}, with '{1:.30}', looks as if it changes the product. If it is the {2}, "
+          "name it so, or give --{2}; if not, rename or remove it",
+          column.heading, text, *field));
+    }
   }
 
   [[nodiscard]] bool is_total(const Problem& problem) const {
     return problem.k == sum_of_k_ && std::ranges::any_of(cells_, [](const std::string& text) {
-             const std::string word = column_name(text);
+             const std::string word = plain_heading(text);
              return word.starts_with("total") || word == "grandtotal" || word == "sum";
            });
   }
@@ -211,7 +246,19 @@ class TableReader {
     return seen_.insert(std::move(key)).second;
   }
 
+  struct Unread {
+    std::size_t position;
+    std::string heading;
+    std::string plain;
+  };
+  static constexpr std::size_t kMostExtras = 20;
+
   CsvReader csv_;
+  const Overridden& overridden_;
+  bool amid_prose_;
+  bool repeats_cases_ = false;
+  std::vector<Unread> unread_;
+  std::vector<std::string> extras_;
   Cells cells_;
   std::map<std::string, std::size_t, std::less<>> columns_;
   std::size_t width_ = 0;
@@ -224,16 +271,24 @@ class TableReader {
 
 }  // namespace
 
-bool has_shape_header(std::string_view text) {
-  return CsvReader::at_header(text, is_header).has_value();
+bool is_shape_header(const Cells& cells) {
+  return has_column(cells, "m") && has_column(cells, "n") && has_column(cells, "k");
 }
 
-ShapeList read_shape_table(std::string_view text) {
-  const std::optional<CsvReader> csv = CsvReader::at_header(text, is_header);
+bool has_shape_header(std::string_view beginning) {
+  return CsvReader::at_header(beginning, is_shape_header).has_value();
+}
+
+ShapeList read_shape_table(const CsvReader& csv, bool amid_prose, const Overridden& overridden) {
+  return TableReader(csv, amid_prose, overridden).read();
+}
+
+ShapeList read_shape_table(std::string_view text, const Overridden& overridden) {
+  const std::optional<CsvReader> csv = CsvReader::at_header(text, is_shape_header);
   if (!csv) {
     throw BadInput(trim(text).empty() ? "it is empty" : kNeitherTableNorLog);
   }
-  return TableReader(*csv).read();
+  return read_shape_table(*csv, false, overridden);
 }
 
 }  // namespace gemmflops
