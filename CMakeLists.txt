@@ -36,7 +36,7 @@ embed_files(gemmflops_lib shipped_suites ${suites})
 embed_files(gemmflops_lib plugin_headers ${PROJECT_SOURCE_DIR}/include/gemmflops_plugin.h)
 target_link_libraries(gemmflops_lib
   PUBLIC gemmflops_options fmt::fmt nlohmann_json::nlohmann_json
-  PRIVATE OpenMP::OpenMP_CXX gemmflops_blas ${CMAKE_DL_LIBS})
+  PRIVATE OpenMP::OpenMP_CXX ZLIB::ZLIB gemmflops_blas ${CMAKE_DL_LIBS})
 
 # The compensated reference needs each rounding where it is written; the others need fused ones.
 set_source_files_properties(src/device/cpu/cpu_reference.cpp src/probe/precision.cpp

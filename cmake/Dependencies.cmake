@@ -35,6 +35,16 @@ if(NOT nlohmann_json_FOUND)
     4b92eb0c06d10683f7447ce9406cb97cd4b453be18d7279320f7b2f025c10187)
 endif()
 
+find_package(ZLIB QUIET)
+if(NOT ZLIB_FOUND)
+  enable_language(C)
+  set(ZLIB_BUILD_EXAMPLES OFF)
+  set(SKIP_INSTALL_ALL ON)
+  gemmflops_fetch(zlib madler/zlib/releases/download/v1.3.1/zlib-1.3.1.tar.gz
+    9a93b2b7dfdac77ceba5a558a580e74667dd6fede4585b91eefb60f03b72df23)
+  add_library(ZLIB::ZLIB ALIAS zlibstatic)
+endif()
+
 if(GEMMFLOPS_TESTS)
   find_package(GTest 1.11 CONFIG QUIET)
   if(NOT TARGET GTest::gtest_main)

@@ -103,7 +103,7 @@ void declare(CLI::App& app, MeasureFlags& flags) {
   problem.list("--shape", request.shape, "MxNxK", "One shape, in place of those three; repeatable");
   problem.list(
       "--shapes", request.shapes, "FILE",
-      "A table with columns m, n, k (and label, calls, dtype, ...), or a BLAS library's log");
+      "A table with columns m, n, k (and label, calls, dtype, ...), a BLAS log or a PyTorch trace");
   problem.value("--config", flags.config, "SUITE",
                 ("A JSON file of flags, or one of " + shipped_suite_names()).c_str());
   for (const Axis& axis : axes()) {

@@ -1,10 +1,14 @@
 #include "util/input_file.hpp"
 
+#include <fcntl.h>
 #include <sys/stat.h>
+#include <unistd.h>
+#include <zlib.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
+#include <new>
 #include <utility>
 
 #include "util/errors.hpp"
@@ -12,13 +16,19 @@
 
 namespace gemmflops {
 
-void InputFile::Close::operator()(std::FILE* file) const {
-  if (file != stdin) static_cast<void>(std::fclose(file));
-}
+void InputFile::Close::operator()(gzFile_s* file) const { gzclose(file); }
 
-InputFile::InputFile(const std::string& name)
-    : file_(name == "-" ? stdin : std::fopen(name.c_str(), "rbe")) {
-  if (!file_) throw BadInput(std::strerror(errno));
+InputFile::InputFile(const std::string& name) {
+  const int descriptor = name == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                     : open(name.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) throw BadInput(std::strerror(errno));
+  if (struct stat status{}; fstat(descriptor, &status) == 0)
+    bytes_ = static_cast<std::size_t>(status.st_size);
+  file_.reset(gzdopen(descriptor, "rb"));
+  if (!file_) {
+    close(descriptor);
+    throw std::bad_alloc();
+  }
   advance();
   if (chunk_.find('\0') != std::string::npos) throw BadInput(kNotUtf8);
   chunk_ = std::string(without_byte_order_mark(chunk_));
@@ -26,8 +36,12 @@ InputFile::InputFile(const std::string& name)
 
 void InputFile::advance() {
   chunk_.resize(kChunkBytes);
-  chunk_.resize(std::fread(chunk_.data(), 1, kChunkBytes, file_.get()));
-  if (std::ferror(file_.get()) != 0) throw BadInput(std::strerror(errno));
+  const int count = gzread(file_.get(), chunk_.data(), kChunkBytes);
+  int error = Z_OK;
+  gzerror(file_.get(), &error);
+  if (error == Z_ERRNO) throw BadInput(std::strerror(errno));
+  if (error != Z_OK || count < 0) throw BadInput("its gzip data are cut off or damaged");
+  chunk_.resize(static_cast<std::size_t>(count));
 }
 
 std::string_view InputFile::take_chunk() {
@@ -36,13 +50,10 @@ std::string_view InputFile::take_chunk() {
 }
 
 std::string InputFile::rest(std::size_t most_bytes) {
-  struct stat status{};
-  const auto size =
-      fstat(fileno(file_.get()), &status) == 0 ? static_cast<std::size_t>(status.st_size) : 0;
   std::string text;
-  if (size <= most_bytes) text.reserve(size);
+  if (bytes_ <= most_bytes) text.reserve(bytes_);
   while (!take_chunk().empty()) {
-    if (size > most_bytes || text.size() + chunk_.size() > most_bytes) {
+    if (bytes_ > most_bytes || text.size() + chunk_.size() > most_bytes) {
       throw BadInput("it is larger than the limit of " +
                      bytes_in_words(static_cast<double>(most_bytes)) + "; split it");
     }

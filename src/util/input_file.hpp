@@ -1,15 +1,16 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdio>
 #include <memory>
 #include <string>
 #include <string_view>
 
+struct gzFile_s;  // NOLINT(readability-identifier-naming): zlib's name.
+
 namespace gemmflops {
 
-/// A user's file, or standard input for `-`. It is read once from start to end, so a pipe works
-/// too. Failures throw BadInput with the cause; the caller adds the name.
+/// A user's file, or standard input for `-`, plain or gzipped. It is read once from start to end,
+/// so a pipe works too. Failures throw BadInput with the cause; the caller adds the name.
 class InputFile {
  public:
   static constexpr std::size_t kChunkBytes = std::size_t{1} << 20;
@@ -27,11 +28,13 @@ class InputFile {
 
  private:
   struct Close {
-    void operator()(std::FILE* file) const;
+    void operator()(gzFile_s* file) const;
   };
   void advance();
 
-  std::unique_ptr<std::FILE, Close> file_;
+  std::unique_ptr<gzFile_s, Close> file_;
+  /// On the disk; 0 for a pipe.
+  std::size_t bytes_ = 0;
   std::string chunk_;
   bool taken_ = false;
 };

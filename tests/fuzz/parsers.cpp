@@ -47,6 +47,7 @@ void parse(char choice, std::string_view text) {
   if (choice == 'o') read_other_log([&] { return std::exchange(text, {}); }, {});
   if (choice == 'a' && has_text_table(text)) read_text_table(text, {});
   if (choice == 'b') read_bare_list(text);
+  if (choice == 'j') read_torch_trace([&] { return std::exchange(text, {}); });
   if (choice == 'm') model_cases(text, {"", {3}, 2, true});
   if (choice == 'h') parse_hosts(text);
   if (choice == 'n') parse_sizes(text.substr(0, 24));

@@ -5,20 +5,11 @@
 #include "plan/read/shape_list.hpp"
 #include "tests/support/cases.hpp"
 #include "tests/support/rows.hpp"
+#include "tests/support/shape_lists.hpp"
 #include "util/text.hpp"
 
 namespace gemmflops::test {
 namespace {
-
-std::string summary(const ShapeList& list) {
-  std::string text;
-  for (ListedCase listed : list.cases) {
-    listed.job.method = std::make_shared<Method>();
-    text += fmt::format("{} ({})|", case_in_words(asked_row(listed.job, {})),
-                        listed.job.calls.value_or(0));
-  }
-  return text;
-}
 
 std::string table(const std::string& text) { return summary(read_shape_table(text)); }
 

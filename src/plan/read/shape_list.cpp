@@ -35,6 +35,7 @@ ShapeList read_log(Source& file, const Overridden& /*flags*/) {
 // The first that knows a file reads it. Logs come before the looser formats, which a program's own
 // output in them may resemble; and last again, as their first product can be anywhere.
 constexpr auto kReaders = std::to_array<Reader>({
+    {is_trace, [](Source& file, const Overridden&) { return read_torch_trace(file.chunks()); }},
     {[](std::string_view beginning) { return beginning.empty() || has_shape_header(beginning); },
      [](Source& file, const Overridden& flags) { return read_shape_table(file.whole(), flags); }},
     {is_other_log,

@@ -50,6 +50,7 @@ bool has_shape_header(std::string_view beginning);
 bool has_text_table(std::string_view beginning);
 bool is_bare_list(std::string_view beginning);
 bool is_other_log(std::string_view beginning);
+bool is_trace(std::string_view beginning);
 
 // These throw BadInput with the line and the cause.
 
@@ -70,6 +71,9 @@ ShapeList read_bare_list(std::string_view text);
 
 /// What cuBLASLt writes at CUBLASLT_LOG_LEVEL=2 or above.
 ShapeList read_cublas_log(const NextChunk& next_chunk);
+
+/// The PyTorch profiler's Chrome trace.
+ShapeList read_torch_trace(const NextChunk& next_chunk);
 
 /// Those of cuBLAS, hipBLASLt and rocBLAS, and TunableOp's lists.
 ShapeList read_other_log(const NextChunk& next_chunk, const Overridden& overridden);
