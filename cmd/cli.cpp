@@ -28,7 +28,7 @@ Examples:
   gemmflops --n 256:8192:x2 --dtype bf16,fp32 -o sweep.csv
   gemmflops --m 2048 --n 50257,50304 --k 768 --dtype bf16 --layout nt --kernel cublas --json
   gemmflops --shapes model.csv --dtype bf16 --kernel cublas -o run.csv -o run.html --resume
-  gemmflops --model Qwen3-30B-A3B/config.json --tokens 16,4096 -o report.html
+  gemmflops --model Qwen3-30B-A3B/config.json --tokens 16,4096 --advise -o report.html
   CUBLASLT_LOG_LEVEL=2 CUBLASLT_LOG_FILE=app.log ./app; gemmflops --shapes app.log --kernel cublas
   gemmflops --config llm -o today.json && gemmflops compare last-month.json today.json
   gemmflops --plugin my_kernel.cu --n 4096
@@ -128,6 +128,8 @@ void declare(CLI::App& app, MeasureFlags& flags) {
               "auto (default: GPU 0, or the CPU without a driver), cpu, 0, 0,1, cpu,0, all");
   method.value("--sustain", request.sustain, "TIME",
                "Back-to-back load (60s, 5m) in place of bursts, with power and heat");
+  method.flag("--advise", request.advise,
+              "Also measure nearby sizes, and list what changing to them saves");
   method.flag("--transfers", request.transfers, "Also time the copies to the card and back");
   method.axis("cache", request);
   method.value(

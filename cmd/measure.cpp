@@ -122,7 +122,12 @@ int measure_command(const MeasureFlags& flags, const Toolbox& built_in, Console&
   Toolbox toolbox = built_in;
   toolbox.kernels.insert(toolbox.kernels.end(), plugins.begin(), plugins.end());
 
-  Plan plan = make_plan(flags.request, catalogue_for(toolbox, devices), suite);
+  Catalogue catalogue = catalogue_for(toolbox, devices);
+  // Shards must all make the same plan, whatever their cards.
+  if (request.advise.value_or(false) && !request.dry_run.value_or(false) && shard.count == 1 &&
+      devices[0].kind == DeviceKind::kGpu)
+    catalogue.processors = gpu_processors(devices[0], toolbox);
+  Plan plan = make_plan(flags.request, catalogue, suite);
   std::vector<Job> jobs = make_jobs(devices, shard.share_of(std::move(plan.cases)), toolbox);
   for (Job& job : jobs) {
     if (builds.contains(job.device.kind)) job.builds = builds.at(job.device.kind);

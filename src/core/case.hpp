@@ -90,6 +90,16 @@ struct Side {
   [[nodiscard]] Index size() const { return times * ceil_div(value, shards); }
 };
 
+/// What makes a case of `--advise` out of another.
+struct Resize {
+  /// A Side's key, or "size".
+  std::string_view key;
+  Index from = 0;
+  Index to = 0;
+  /// The other's m, n and k.
+  std::array<Index, 3> replaces = {};
+};
+
 /// One problem with its data. It gives a row for each kernel.
 struct Case {
   std::optional<std::string> label = {};
@@ -104,6 +114,9 @@ struct Case {
   std::shared_ptr<const Method> method = {};
   /// The ways of running a program whose total it counts in: "dtype fp8, scale row; ...".
   std::optional<std::string> scenario = {};
+  /// m, n and k, for a model's product.
+  std::shared_ptr<const std::array<Side, 3>> sides = {};
+  std::optional<Resize> resize = {};
 };
 
 }  // namespace gemmflops

@@ -1,6 +1,7 @@
 #include "core/row.hpp"
 
 #include <fmt/chrono.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <ctime>
@@ -39,6 +40,12 @@ Row asked_row(const Case& job, const Text& kernel) {
   row.mode = row.sustain_s ? "sustained" : "burst";
   row.calls = job.calls;
   row.scenario = job.scenario;
+  if (const std::optional<Resize>& resize = job.resize) {
+    row.resizes = resize->key;
+    row.resized_from = resize->from;
+    row.resized_to = resize->to;
+    row.replaces = fmt::to_string(fmt::join(resize->replaces, "x"));
+  }
   row.flop = flop_of(row);
   return row;
 }
@@ -68,7 +75,8 @@ std::string case_key_of(const Row& row) {
   for (const Field* field : asked_fields()) {
     if (field->name != "kernel") key += field->text(row) + '\0';
   }
-  return key;
+  // A padded case may have the shape of another.
+  return row.replaces ? key + *row.replaces + row.resizes.value_or("") + '\0' : key;
 }
 
 std::string shape_in_words(const Row& row) {

@@ -68,7 +68,8 @@ using Real = std::optional<double>;
   \
   FIELD(Integer, candidates) \
   \
-  FIELD(Text, scenario)
+  FIELD(Text, scenario) \
+  FIELD(Text, resizes) FIELD(Integer, resized_from) FIELD(Integer, resized_to) FIELD(Text, replaces)
 // clang-format on
 
 /// A measurement is disturbed if other work held it up for at least this share of its time.

@@ -11,6 +11,7 @@
 #include "core/values.hpp"
 #include "plan/applying.hpp"
 #include "plan/model/model.hpp"
+#include "plan/nearby.hpp"
 #include "plan/read/shape_list.hpp"
 
 namespace gemmflops {
@@ -155,7 +156,7 @@ void add_cases(const Request& request, const Catalogue& catalogue, Applying& app
       list.axis->parse(list.texts[digits % list.texts.size()], job);
       digits /= list.texts.size();
     }
-    if (job.calls) add_to_scenario(lists, job);
+    if (job.calls || request.advise.value_or(false)) add_to_scenario(lists, job);
     for (const Axis* axis : following) {
       if (!shape.gives(axis->field->name)) axis->follow(job);
     }
@@ -200,6 +201,15 @@ void merge_repeats(std::vector<Case>& cases, bool drop_uncounted) {
   cases.resize(kept);
 }
 
+void add_nearby_cases(const Catalogue& catalogue, Plan& plan) {
+  std::vector<Case> nearby = nearby_cases(plan.cases, catalogue.processors);
+  require_within_case_limit(static_cast<double>(plan.cases.size() + nearby.size()));
+  plan.notices.push_back(
+      nearby.empty() ? "--advise has nothing to try: no size that matters is near a better one"
+                     : "--advise adds " + counted(nearby.size(), "nearby case"));
+  std::ranges::move(nearby, std::back_inserter(plan.cases));
+}
+
 }  // namespace
 
 Plan make_plan(const Request& flags, const Catalogue& catalogue, const Suite& suite) {
@@ -212,6 +222,11 @@ Plan make_plan(const Request& flags, const Catalogue& catalogue, const Suite& su
   }
   applying.require_each_applied();
   merge_repeats(plan.cases, suite.cases.size() > 1);
+  if (suite.common.overridden_by(flags).advise.value_or(false)) {
+    add_nearby_cases(catalogue, plan);
+  } else if (const Text notice = misalignment_notice(plan.cases)) {
+    plan.notices.push_back(*notice);
+  }
   return plan;
 }
 

@@ -22,6 +22,8 @@ struct Catalogue {
   std::vector<std::string> plugins = {};
   /// Those that can be named as "tuned:3" and "tuned:all".
   std::vector<std::string> with_candidates = {};
+  /// The GPU's SMs, for whole waves. 0 if unknown.
+  Index processors = 0;
 };
 
 /// Throws BadInput.

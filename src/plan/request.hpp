@@ -29,7 +29,7 @@ struct Request {
 
   List device;
   Value format, shard;
-  Switch json, append, resume, dry_run, quiet;
+  Switch json, append, resume, dry_run, quiet, advise;
 
   /// Set where m, n or k came from above a suite's shapes, and so replace that size in each.
   bool resizes_shapes = false;
@@ -63,7 +63,7 @@ inline constexpr auto kFlags = std::to_array<Flag>({
     {"resume", &Request::resume, true}, {"dry-run", &Request::dry_run, true},
     {"quiet", &Request::quiet, true},   {"model", &Request::model},
     {"tokens", &Request::tokens},       {"tp", &Request::tp},
-    {"train", &Request::train},
+    {"train", &Request::train},         {"advise", &Request::advise, true},
 });
 
 }  // namespace gemmflops

@@ -209,6 +209,7 @@ std::vector<Table> result_tables(Rows rows, const std::vector<std::string>& rema
                        [](const Row& row) { return row.ok() && row.sustain_s; });
   if (!sustained.empty()) tables.push_back(sustained_table(sustained));
   for (Table& ranking : time_rankings(rows)) tables.push_back(std::move(ranking));
+  for (Table& advice : advice_tables(rows)) tables.push_back(std::move(advice));
   if (std::vector<std::string> lines = conclusions(rows); !lines.empty()) {
     tables.emplace_back().heading = std::move(lines);
   }

@@ -15,6 +15,9 @@ std::vector<Table> result_tables(Rows rows, const std::vector<std::string>& rema
 /// those that do the same work, side by side.
 std::vector<Table> time_rankings(Rows rows);
 
+/// For each scenario with the rows of `--advise`: the changes of size, by the time that they save.
+std::vector<Table> advice_tables(Rows rows);
+
 /// Up to two sentences on what keeps a row from the peak, from its own fields alone.
 std::vector<std::string> explain_gap(const Row& row);
 

@@ -20,7 +20,8 @@ struct Entry {
 };
 
 Json record_of(const Entry& entry) {
-  Json record = asked_json(asked_row(*entry.job, std::nullopt));
+  const Row asked = asked_row(*entry.job, std::nullopt);
+  Json record = asked_json(asked);
   // As in a row, later versions' fields go at the end.
   Json later = Json::object();
   for (const Field* field : asked_fields()) {
@@ -36,7 +37,9 @@ Json record_of(const Entry& entry) {
   record["memory_bytes"] = bytes < 0x1p63 ? Json(static_cast<Index>(bytes)) : Json(bytes);
   record["estimated_s"] = or_null(rounded(entry.seconds, 2));
   record.update(later);
-  record["scenario"] = or_null(entry.job->scenario);
+  for (const char* name : {"scenario", "resizes", "resized_from", "resized_to", "replaces"})
+    std::visit([&](auto member) { record[name] = or_null(asked.*member); },
+               find_field(name)->member);
   return record;
 }
 

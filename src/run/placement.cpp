@@ -46,6 +46,10 @@ int gpu_capability(const DeviceChoice& gpu, const Toolbox& toolbox) {
   return number_from_child([&] { return toolbox.describe_gpu(gpu.ordinal).compute_capability; });
 }
 
+int gpu_processors(const DeviceChoice& gpu, const Toolbox& toolbox) {
+  return number_from_child([&] { return toolbox.describe_gpu(gpu.ordinal).processors; });
+}
+
 std::vector<DeviceChoice> choose_devices(const std::vector<std::string>& entries,
                                          const Toolbox& toolbox) {
   std::vector<DeviceChoice> devices;

@@ -12,6 +12,9 @@ namespace gemmflops {
 /// Found out in a child, so that this process can still fork workers. 0 if it won't answer.
 int gpu_capability(const DeviceChoice& gpu, const Toolbox& toolbox);
 
+/// Its SMs; 0 if it won't say.
+int gpu_processors(const DeviceChoice& gpu, const Toolbox& toolbox);
+
 /// Reads `--device`. Throws BadInput.
 std::vector<DeviceChoice> choose_devices(const std::vector<std::string>& entries,
                                          const Toolbox& toolbox);

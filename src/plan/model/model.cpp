@@ -25,6 +25,7 @@ void set_sides(Case& job, const std::array<Side, 3>& sides) {
     throw BadInput(
         fmt::format("{} {} gives a side of more than {}", side.key, side.value, kMaxExtent));
   }
+  job.sides = std::make_shared<const std::array<Side, 3>>(sides);
   job.problem.m = sides[0].size();
   job.problem.n = sides[1].size();
   job.problem.k = sides[2].size();
