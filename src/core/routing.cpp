@@ -101,7 +101,7 @@ Traffic::Traffic(const Problem& problem)
       c(dense_bytes(problem.c()) * real(problem.batch)) {
   if (problem.beta != 0) c0 = c;
   std::vector<std::int32_t> offsets = expert_offsets(problem);
-  const Index experts_with_rows = std::unique(offsets.begin(), offsets.end()) - offsets.begin() - 1;
+  const Index experts_with_rows = problem.experts - std::ssize(std::ranges::unique(offsets));
   for (double* bytes : {&b, &bias, &b_scales}) *bytes *= real(experts_with_rows);
 }
 

@@ -38,7 +38,7 @@ Lineup::Lineup(const Case& job, Device& device, std::span<const Kernel> kernels,
   for (const auto& [name, reason] : faults) outcomes_[name] = {status::kError, reason};
   for (const std::string& name : names_) {
     if (const Refusal refusal = why_not(find(name), job.problem, device.info()))
-      outcomes_.try_emplace(name, Outcome{status::kUnsupported, *refusal});
+      outcomes_.try_emplace(name, Outcome{status::kUnsupported, refusal});
   }
 }
 

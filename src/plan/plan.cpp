@@ -77,6 +77,16 @@ Listed given_shapes(const Request& request, Plan& plan) {
   return cases;
 }
 
+/// A file's stride is for its own layout, and means nothing once a flag has turned the matrix.
+void drop_turned_strides(const Request& request, const ListedCase& shape, Problem& problem) {
+  if (!shape.gives("layout")) return;
+  const Layout own = shape.job.problem.layout;
+  if (own.a_transposed != problem.layout.a_transposed && !request.axes.contains("lda"))
+    problem.lda = 0;
+  if (own.b_transposed != problem.layout.b_transposed && !request.axes.contains("ldb"))
+    problem.ldb = 0;
+}
+
 /// Of the cases from `first` on, drops those that taking a default has made the same as another.
 /// That one then counts in their scenarios. The calls of different shapes are left to add up.
 void drop_duplicates(std::vector<Case>& cases, std::size_t first, const auto& shape_of,
@@ -172,6 +182,7 @@ void add_cases(const Request& request, const Catalogue& catalogue, Applying& app
         applying.note(axis, job, true);
       if (!applying.take(axis, job)) defaulted[number] = true;
     }
+    drop_turned_strides(request, shape, job.problem);
     settle(job);
   }
   drop_duplicates(plan.cases, first, shape_of, defaulted);

@@ -234,7 +234,7 @@ TEST_F(Files, AClosedPipeEndsTheRunQuietly) {
   EXPECT_FALSE(contains(run.err, "write"));
 }
 
-TEST(ShapeFile, AValueGoesWithItsOwnDtypeWhenAFlagChangesThat) {
+TEST(ShapeFile, AValueGoesWithItsOwnDtypeAndLayoutWhenAFlagChangesThose) {
   const Shell shell;
   shell.write("own.csv",
               "m,n,k,dtype,out_dtype,scale,calls\n8,8,8,fp32,fp32,,1\n9,8,8,fp8,,row,2\n9,8,8,fp8,,"
@@ -243,6 +243,9 @@ TEST(ShapeFile, AValueGoesWithItsOwnDtypeWhenAFlagChangesThat) {
   EXPECT_TRUE(contains(run.out, "bf16 nn 8×8×8, calls 1") &&
               contains(run.out, "bf16 nn 9×8×8, calls 5"))
       << run.out << run.err;
+  shell.write("turned.csv", "m,n,k,layout,lda,ldb\n8,99,8,nt,9,9\n");
+  EXPECT_TRUE(contains(shell.run("gemmflops --shapes turned.csv --layout nn --dry-run").out,
+                       "nn 8×99×8, lda 9  "));
   shell.write("bare.csv", "m,n,k,epilogue\n8,8,8,bias\n");
   EXPECT_TRUE(contains(shell.run("gemmflops --shapes bare.csv --dtype int8 --dry-run").err,
                        "--epilogue bias applies to no case"));

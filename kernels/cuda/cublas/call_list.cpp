@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <type_traits>
 
 #include "core/routing.hpp"
 
@@ -11,8 +12,8 @@ namespace {
 template <class T>
 T* advanced(T* first, Index bytes) {
   if (first == nullptr) return nullptr;
-  auto* start = static_cast<std::byte*>(const_cast<void*>(static_cast<const void*>(first)));
-  return static_cast<T*>(static_cast<void*>(start + bytes));
+  using Byte = std::conditional_t<std::is_const_v<T>, const std::byte, std::byte>;
+  return reinterpret_cast<T*>(reinterpret_cast<Byte*>(first) + bytes);
 }
 
 }  // namespace

@@ -53,7 +53,7 @@ class Loop {
   [[nodiscard]] std::size_t candidates() const { return candidates_; }
 
   [[nodiscard]] std::string variant(std::size_t candidate) const {
-    const std::string first = cublas::describe_algorithm(steps_.front().algorithm(candidate));
+    std::string first = cublas::describe_algorithm(steps_.front().algorithm(candidate));
     if (steps_.size() == 1) return first;
     return fmt::format("{} calls, the first with {}", steps_.size(), first);
   }
@@ -81,6 +81,7 @@ class Loop {
 std::vector<Launcher> loop_launchers(const Problem& problem, Device& device, int most) {
   const auto loop = std::make_shared<const Loop>(problem, device, most);
   std::vector<Launcher> launchers;
+  launchers.reserve(loop->candidates());
   for (std::size_t i = 0; i < loop->candidates(); ++i) {
     launchers.push_back({loop->variant(i), [loop, i](const Operands& operands, void* stream) {
                            loop->launch(i, operands, stream);

@@ -109,6 +109,7 @@ class Grouped {
     Buffer& array = arrays_[first];
     if (!array) {
       std::vector<const std::byte*> parts;
+      parts.reserve(calls_.size());
       for (const Call& call : calls_)
         parts.push_back(static_cast<const std::byte*>(first) + call.*offset);
       const std::size_t bytes = parts.size() * sizeof(void*);
