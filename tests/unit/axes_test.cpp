@@ -110,7 +110,7 @@ TEST(Axes, WhatMakesNoSenseIsRefusedByName) {
            {R"({"lda": 63})", "--lda 63 is shorter than a stored row of A, which has 64"},
            {R"({"ldb": 64, "k": 65, "layout": "nt"})", "--ldb 64 is shorter"},
            {R"({"ldc": 63, "m": 1})", "--ldc 63 is shorter"}}) {
-    EXPECT_TRUE(contains(refusal_of([&] { planned(suite); }), words));
+    EXPECT_TRUE(contains(refusal_of([text = suite] { planned(text); }), words));
   }
 }
 
