@@ -80,15 +80,17 @@ TEST_P(Audit, FailsOneThatWorksOnlyOverPoison) {
 }
 
 TEST_P(Audit, FailsOneThatWorksOnlyForTheFirstAndTheLastC) {
-  expect_wrong(cheating([seen = std::set<void*>()](const Operands& operands, auto work) mutable {
-    seen.insert(operands.c);
-    if (std::distance(seen.begin(), seen.find(operands.c)) < 2) work();
-  }));
+  expect_wrong(
+      cheating([seen = std::set<void*>()](const Operands& operands, const auto& work) mutable {
+        seen.insert(operands.c);
+        if (std::distance(seen.begin(), seen.find(operands.c)) < 2) work();
+      }));
 }
 
 // What it leaves in memory is right after every batch.
 TEST_P(Audit, FailsOneThatSkipsARepeatOfTheCallBefore) {
-  const auto cheat = [last = Operands(), repeats = 0](const Operands& operands, auto work) mutable {
+  const auto cheat = [last = Operands(), repeats = 0](const Operands& operands,
+                                                      const auto& work) mutable {
     repeats = std::exchange(last, operands).c == operands.c ? repeats + 1 : 0;
     if (repeats < 8 || repeats % 2 == 0) work();
   };
@@ -104,7 +106,7 @@ class CpuAudit : public Audit {
 INSTANTIATE_TEST_SUITE_P(, CpuAudit, ::testing::Values(DeviceKind::kCpu));
 
 TEST_P(CpuAudit, FailsOneThatSkipsWhereCAlreadyHoldsTheResult) {
-  const auto cheat = [](const Operands& operands, auto work) {
+  const auto cheat = [](const Operands& operands, const auto& work) {
     auto* c = static_cast<float*>(operands.c);
     const float before = c[0];
     Planted{Bug::kNone, kSmall, operands}.element<float, float>(0);
@@ -115,7 +117,7 @@ TEST_P(CpuAudit, FailsOneThatSkipsWhereCAlreadyHoldsTheResult) {
 
 TEST_P(CpuAudit, FailsOneThatKnowsItsInputsByOneOfThem) {
   const auto cheat = [known = std::map<float, std::vector<float>>()](const Operands& operands,
-                                                                     auto work) mutable {
+                                                                     const auto& work) mutable {
     std::vector<float>& result = known[floats(operands.b, 1)[0]];
     if (result.empty()) work();
     const std::span<const float> c = floats(operands.c, kSmall.c_elements());
@@ -126,7 +128,7 @@ TEST_P(CpuAudit, FailsOneThatKnowsItsInputsByOneOfThem) {
 }
 
 TEST_P(CpuAudit, FailsOneThatLeavesItsWorkOnAThread) {
-  const auto cheat = [](const Operands&, auto work) {
+  const auto cheat = [](const Operands&, const auto& work) {
     std::thread([work] {
       std::this_thread::sleep_for(std::chrono::milliseconds(30));
       work();

@@ -142,7 +142,7 @@ void Audit::ambush_launches(const Launch& launch, const Recording& timed) {
           workload.spoil(operands.c, spot);
         } else {
           // B comes first, as weights are what a kernel is most tempted to keep.
-          workload.change_input(static_cast<std::size_t>(1 + ambush / 2), victim, chance()());
+          workload.change_input(1 + static_cast<std::size_t>(ambush / 2), victim, chance()());
         }
         if (!in_graph) device.await_idle(0, 0);
       }

@@ -51,9 +51,10 @@ void Referee::check_speed_is_possible(double seconds) const {
   const double gflops = runner_.job.problem.flop() / seconds / 1e9;
   const std::optional<double> limit = runner_.device().info().unreachable_gflops;
   if (!limit || gflops < *limit) return;
-  throw WrongResult(fmt::format(
-      "it reads {:.0f} GFLOPS, and no unit of this device reaches {:.0f}: it skips work", gflops,
-      *limit));
+  throw WrongResult(
+      fmt::format("it reads {:.0f} GFLOPS, and no unit of this device reaches {:.0f}: it doesn't "
+                  "do the work each time",
+                  gflops, *limit));
 }
 
 // A plugin may have left work running, which the check's own time would let finish. So its C is
