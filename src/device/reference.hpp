@@ -30,7 +30,8 @@ struct Tally {
   double error_squares;
   double reference_squares;
   Index elements;
-  /// The largest |difference| / max(|reference|, expected RMS), and the element that has it.
+  /// The largest |difference| / max(|reference|, |reference before a bias|, expected RMS), and
+  /// the element that has it.
   double worst_error;
   Index worst_index;
   double worst_value;
@@ -138,16 +139,21 @@ GEMMFLOPS_HOST_DEVICE inline Tally tally_element(const Comparison& comparison, c
   const Index index = problem.c_index(tile.matrix, row, column);
   double addend =
       problem.beta == 0 ? 0 : problem.beta * read_output(comparison.output, operands.c0, index);
-  if (problem.epilogue.bias)
+  // cuBLAS's kernels for misaligned sizes round C, and add the bias in a second pass.
+  double before_bias = 0;
+  if (problem.epilogue.bias) {
+    before_bias = fabs(fma(problem.alpha, sum, addend));
     addend +=
         read_output(comparison.bias, operands.bias, problem.bias_index(tile.b_matrix, column));
+  }
   const double reference = activate(problem.epilogue.activation,
                                     fma(problem.alpha, sum, fma(problem.alpha, lost, addend)));
   const double value = read_output(comparison.output, operands.c, index);
   const double expected = comparison.expected_rms(tile, row, column);
   const double error = fabs(value - reference) / expected;
   const double size = fabs(reference) / expected;
-  return {error * error, size * size, 1, error / fmax(size, 1.0), index, value, reference};
+  const double largest = fmax(fmax(size, 1.0), before_bias / expected);
+  return {error * error, size * size, 1, error / largest, index, value, reference};
 }
 
 }  // namespace gemmflops

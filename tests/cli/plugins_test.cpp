@@ -143,7 +143,7 @@ TEST_F(Plugins, OneFromBeforeVersionTwoGetsNoNewAxis) {
 TEST_F(Plugins, TheExpertStartersTakeWhatTheyDeclare) {
   const auto expect_right = [&](const std::string& file, const std::string& flags) {
     const Finished run =
-        shell_.run("gemmflops $QUICK --plugin '" GEMMFLOPS_SOURCE_DIR "/docs/examples/" + file +
+        shell_.run("gemmflops --plugin '" GEMMFLOPS_SOURCE_DIR "/docs/examples/" + file +
                    "' --shape 9x144x272 --experts 1,12 --epilogue relu,bias-gelu --lda 288 --ldb "
                    "304 --ldc 160 "
                    "--beta 2 --json " +
@@ -152,8 +152,9 @@ TEST_F(Plugins, TheExpertStartersTakeWhatTheyDeclare) {
     for (const Row& row : run.rows())
       EXPECT_TRUE(row.ok() || row.kernel != "expert_layer") << show(row);
   };
-  expect_right("expert_layer.cpp", "--samples 8");
-  if (has_gpu()) expect_right("expert_layer.cu", "--dtype fp8 --scale none,tensor,row,block");
+  expect_right("expert_layer.cpp", "$QUICK --samples 8");
+  if (has_gpu())
+    expect_right("expert_layer.cu", "--samples 2 --dtype fp8 --scale none,tensor,row,block");
 }
 
 TEST_F(Plugins, ResumingMeasuresAChangedOneAgain) {

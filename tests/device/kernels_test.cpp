@@ -31,6 +31,7 @@ class Kernels : public OnEachDevice {
     if (name == "cublas" || name == "cublas-best") {
       const bool aligned = (problem.a_stride() | problem.b_stride() | problem.c_stride()) % 16 == 0;
       return problem.a().element_bytes() == 1 || problem.dtype == Dtype::kTf32 ||
+             (problem.dtype == Dtype::kFp64 && problem.epilogue.activation == Activation::kGelu) ||
              problem.c_elements() > 1 << 20 || (problem.epilogue != Fusion{} && !aligned);
     }
     const Kernel& kernel = *find_kernel(all_kernels(), name.value_or(""), GetParam());

@@ -40,6 +40,9 @@ Refusal cublas_refusal(const Problem& problem, const DeviceInfo& gpu) {
   if (problem.dtype == Dtype::kTf32 && gpu.compute_capability < 80) {
     return "cuBLASLt's tf32 needs compute capability 8.0 or later";
   }
+  // Measured with 13.1: the error is 1e-10, that of constants in fp32.
+  if (problem.dtype == Dtype::kFp64 && problem.epilogue.activation == Activation::kGelu)
+    return "cuBLASLt's GELU is not computed to fp64's accuracy";
   if (problem.dtype == Dtype::kInt8 &&
       (problem.alpha != 1 || (problem.beta != 0 && problem.beta != 1))) {
     return "cuBLASLt's int8 takes only 0 or 1 for alpha and beta";
