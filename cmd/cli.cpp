@@ -171,6 +171,10 @@ void declare(const FlagGroup& options, PrecisionFlags& flags) {
   options.value("--seed", flags.seed, "N", "For the survey's inputs (default 1)");
 }
 
+void declare(const FlagGroup& options, SampleFlags& flags) {
+  options.value("--seed", flags.seed, "N", "Each gives other shapes (default 1)");
+}
+
 void declare(const FlagGroup& options, ReportFlags& flags) {
   options.words("FILES", flags.files, kFilesHelp);
   options.value("--format", flags.format, "FORMAT", kFormatHelp);
@@ -233,6 +237,7 @@ int dispatch(int argc, char** argv, const Toolbox& toolbox, Console& console) {
   add("kernels", kernels_command, "List the kernels, and what each takes here");
   add("device", device_command, "Describe each GPU and the CPU, with their peaks");
   add("precision", precision_command, "Compare the CPU's and the GPU's digits");
+  add("sample", sample_command, "Draw 264 random shapes, as a file for --shapes");
   add("report", report_command, "Merge result files into a table, another format or a chart");
   add("compare", compare_command, "Hold new results against old ones; exit 1 on a loss");
   add("check", check_command, "Name slow, wrong or missing cards and hosts; exit 1 if any");

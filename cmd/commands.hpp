@@ -46,6 +46,13 @@ struct PrecisionFlags {
 
 int precision_command(const PrecisionFlags& flags, const Toolbox& toolbox, Console& console);
 
+struct SampleFlags {
+  Request::Value seed;
+  bool json = false;
+};
+
+int sample_command(const SampleFlags& flags, Console& console);
+
 struct ReportFlags {
   Request::List files, outputs;
   Request::Value format;

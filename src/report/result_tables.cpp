@@ -208,6 +208,7 @@ std::vector<Table> result_tables(Rows rows, const std::vector<std::string>& rema
   std::ranges::copy_if(rows, std::back_inserter(sustained),
                        [](const Row& row) { return row.ok() && row.sustain_s; });
   if (!sustained.empty()) tables.push_back(sustained_table(sustained));
+  if (std::optional<Table> summary = speedup_summary(rows)) tables.push_back(std::move(*summary));
   for (Table& ranking : time_rankings(rows)) tables.push_back(std::move(ranking));
   for (Table& advice : advice_tables(rows)) tables.push_back(std::move(advice));
   if (std::vector<std::string> lines = conclusions(rows); !lines.empty()) {

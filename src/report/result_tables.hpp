@@ -18,6 +18,9 @@ std::vector<Table> time_rankings(Rows rows);
 /// For each scenario with the rows of `--advise`: the changes of size, by the time that they save.
 std::vector<Table> advice_tables(Rows rows);
 
+/// For each kernel that has a speedup in many rows: their mean, share of losses and worst.
+std::optional<Table> speedup_summary(Rows rows);
+
 /// Up to two sentences on what keeps a row from the peak, from its own fields alone.
 std::vector<std::string> explain_gap(const Row& row);
 
