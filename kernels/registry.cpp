@@ -27,16 +27,16 @@ Refusal without_wgmma_code(const Problem& /*problem*/, const DeviceInfo& gpu) {
 std::vector<Kernel> built_in_kernels() {
   using enum Dtype;
   using enum DeviceKind;
-  const std::vector features{Feature::kTransposes, Feature::kBatch, Feature::kAlphaBeta};
-  const Support wide{{kFp64, kFp32}, features};
-  const Support any{{kFp64, kFp32, kTf32, kFp16, kBf16, kFp8, kFp8Fast, kInt8}, features};
-  const Support mma{{kFp64, kTf32, kFp16, kBf16, kInt8}, features, 80};
-  const Support wgmma{
-      {kTf32, kFp16, kBf16, kFp8, kFp8Fast, kInt8}, features, 90, 90, without_wgmma_code};
-  const Support split{{kFp32}, features, 90, 90, without_wgmma_code};
-  Support cublas = Support::everything();
+  const Support any = Support::everything();
+  const Support wide = any.only({kFp64, kFp32});
+  const Support mma{{kFp64, kTf32, kFp16, kBf16, kInt8}, any.features, 80};
+  const auto on_hopper = [&](std::vector<Dtype> dtypes) {
+    return Support{std::move(dtypes), any.features, 90, 90, without_wgmma_code};
+  };
+  const Support wgmma = on_hopper({kTf32, kFp16, kBf16, kFp8, kFp8Fast, kInt8, kFp8E5m2});
+  const Support split = on_hopper({kFp32});
+  Support cublas = any;
   cublas.rules = gpu::cublas_refusal;
-  const Support on_cpu = Support::everything().only({kFp64, kFp32});
   // clang-format off
   return {
       {"naive", kGpu, "one thread an element", any, IF_CUDA(gpu::prepare_naive), false, {5e3}},
@@ -49,13 +49,15 @@ std::vector<Kernel> built_in_kernels() {
        IF_CUDA(gpu::prepare_split)},
       {"tuned", kGpu, "whichever of our kernels suits the case and the card", any,
        IF_CUDA(gpu::prepare_tuned), false, {}, "tuned-best"},
+      {"tuned-best", kGpu, "the fastest of our candidates", any,
+       IF_CUDA(gpu::prepare_tuned_best), false, {{}, true}},
       {kCublasKernel, kGpu, "cuBLASLt's first choice", cublas, IF_CUDA(gpu::prepare_cublas),
        false, {}, "cublas-best"},
       {"cublas-best", kGpu, "the fastest of cuBLASLt's candidates", cublas,
        IF_CUDA(gpu::prepare_cublas_best), false, {{}, true}},
-      {"naive", kCpu, "one loop nest an element", on_cpu, cpu::prepare_naive, false, {1}},
-      {"tiled", kCpu, "blocks that fit the cache", on_cpu, cpu::prepare_tiled},
-      {"blas", kCpu, "the BLAS library", on_cpu.without(Feature::kEpilogue), cpu::prepare_blas},
+      {"naive", kCpu, "one loop nest an element", wide, cpu::prepare_naive, false, {1}},
+      {"tiled", kCpu, "blocks that fit the cache", wide, cpu::prepare_tiled},
+      {"blas", kCpu, "the BLAS library", wide.without(Feature::kEpilogue), cpu::prepare_blas},
   };
   // clang-format on
 }

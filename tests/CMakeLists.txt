@@ -3,7 +3,7 @@ include(GoogleTest)
 add_library(test_support STATIC
   support/cases.cpp support/planted_cpu.cpp support/products.cpp support/rows.cpp
   support/scripted_gpu.cpp support/shell.cpp)
-target_link_libraries(test_support PUBLIC gemmflops_lib GTest::gtest)
+target_link_libraries(test_support PUBLIC gemmflops_lib refit GTest::gtest)
 if(GEMMFLOPS_CUDA_VERSION)
   target_sources(test_support PRIVATE cuda/planted_gpu.cu)
 endif()

@@ -2,6 +2,7 @@
 // layout nn a warp reads one value of A and 32 adjacent values of B at each step: coalesced. Every
 // multiply-add still needs two loads, and the cache's speed is the limit.
 #include "kernels/cuda/common/epilogue.cuh"
+#include "kernels/cuda/common/inputs.cuh"
 #include "kernels/cuda/common/launch.cuh"
 #include "kernels/cuda/gpu_kernels.hpp"
 
@@ -10,34 +11,40 @@ namespace {
 
 constexpr int kThreads = 256;
 
-template <class Input, class Sum, class Element>
-__global__ void naive_kernel(Problem problem, const Input* a, const Input* b,
-                             Epilogue<Sum, Element> epilogue) {
+template <class Inputs, class Sum = typename Inputs::Sum>
+__global__ void __launch_bounds__(kThreads, 4)
+    naive_kernel(Inputs inputs, AnyEpilogue<Sum> epilogue) {
+  const Problem& problem = inputs.problem;
   const Index index = Index{blockIdx.x} * kThreads + threadIdx.x;
-  const Index column = index % problem.n;
-  const Index row = index / problem.n % problem.m;
-  const Index matrix = index / problem.n / problem.m;
-  if (matrix >= problem.batch) return;
+  if (index >= problem.c_elements()) return;
+  const auto column = static_cast<unsigned>(index % problem.n);
+  const auto row = static_cast<unsigned>(index / problem.n % problem.m);
+  const auto matrix = static_cast<unsigned>(index / problem.n / problem.m);
+  const unsigned b_matrix =
+      problem.experts > 1 ? expert_of_row(inputs.operands.expert_offsets, problem.experts, row)
+                          : matrix;
 
   Sum sum = 0;
+  // With the launch bounds, this lets 16 loads start before the first is needed. Left to itself,
+  // ptxas may wait for each pair, which doubles the time.
+#pragma unroll 8
   for (Index depth = 0; depth < problem.k; ++depth) {
-    sum += static_cast<Sum>(a[problem.a_index(matrix, row, depth)]) *
-           static_cast<Sum>(b[problem.b_index(matrix, depth, column)]);
+    sum += inputs.a(matrix, row, depth) * inputs.b(b_matrix, depth, column);
   }
-  epilogue.write(sum, matrix, row, column);
+  Accumulators<Sum, Spacing<1>, Spacing<1>> result{{{sum}}};
+  epilogue.write(result, {matrix, b_matrix, 0, row, column, 1, 1});
 }
 
 }  // namespace
 
 std::vector<Launcher> prepare_naive(const Problem& problem, Device& /*device*/) {
-  const unsigned grid = flat_grid(ceil_div<Index>(problem.batch * problem.m * problem.n, kThreads));
+  const unsigned grid = flat_grid(ceil_div<Index>(problem.c_elements(), kThreads));
   return {{"256 threads a block", [=](const Operands& operands, void* stream) {
              with_types(problem.dtype, [&](auto types) {
-               using Input = typename decltype(types)::Input;
+               using Inputs = InputsOf<decltype(types)>;
                naive_kernel<<<grid, kThreads, 0, static_cast<cudaStream_t>(stream)>>>(
-                   problem, static_cast<const Input*>(operands.a),
-                   static_cast<const Input*>(operands.b),
-                   EpilogueOf<decltype(types)>(Output::of(problem, operands)));
+                   Inputs(problem, operands),
+                   AnyEpilogue<typename Inputs::Sum>(Output::of(problem, operands)));
              });
            }}};
 }

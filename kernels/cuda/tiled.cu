@@ -2,52 +2,73 @@
 // B into shared memory, so that a value read from global memory serves 32 multiply-adds. Shared
 // memory's speed is then the limit, which `register` lifts.
 #include "kernels/cuda/common/epilogue.cuh"
+#include "kernels/cuda/common/inputs.cuh"
 #include "kernels/cuda/common/launch.cuh"
 #include "kernels/cuda/gpu_kernels.hpp"
 
 namespace gemmflops::gpu {
 namespace {
 
-constexpr int kTile = 32;
+constexpr int kTile = kTiledTiling.rows;
 constexpr int kThreadRows = 8;  // A block is 32×8 threads, and each has every eighth row.
 constexpr int kRowsEach = kTile / kThreadRows;
 // The padding spreads a column over the memory banks, and keeps rows aligned for 16-byte reads.
 constexpr int kPitch = kTile + 4;
 
-/// Copies a tile of a rows×columns matrix, with zeros beyond its edges. threadIdx.x always runs
-/// along the stored rows, so the reads are coalesced in either layout.
-template <class Sum, class Input>
-__device__ void load_tile(Sum (&tile)[kTile][kPitch], const Input* matrix, bool transposed,
-                          Index rows, Index columns, Index top, Index left) {
-  for (int i = 0; i < kRowsEach; ++i) {
-    const unsigned across = threadIdx.y + i * kThreadRows;
-    const unsigned y = transposed ? threadIdx.x : across;
-    const unsigned x = transposed ? across : threadIdx.x;
-    const Index row = top + y;
-    const Index column = left + x;
-    const Index index = transposed ? column * rows + row : row * columns + column;
-    tile[y][x] = row < rows && column < columns ? static_cast<Sum>(matrix[index]) : Sum{0};
+/// A thread's part of a tile of which rows×columns exist, with zeros for the rest. threadIdx.x
+/// always runs along the stored rows, so the reads are coalesced in either layout.
+template <class Sum>
+struct TilePart {
+  template <class Read>
+  __device__ TilePart(bool is_transposed, int rows, int columns, const Read& read)
+      : transposed(is_transposed) {
+#pragma unroll
+    for (int i = 0; i < kRowsEach; ++i) {
+      // A branch around each read would make it wait for the one before.
+      const Sum value = read(min(y(i), rows - 1), min(x(i), columns - 1));
+      values[i] = y(i) < rows && x(i) < columns ? value : Sum{0};
+    }
   }
-}
 
-template <class Input, class Sum, class Element>
-__global__ void __launch_bounds__(kTile* kThreadRows)
-    tiled_kernel(Problem problem, const Input* a, const Input* b, Epilogue<Sum, Element> epilogue) {
+  __device__ void store(Sum (&tile)[kTile][kPitch]) const {
+#pragma unroll
+    for (int i = 0; i < kRowsEach; ++i) tile[y(i)][x(i)] = values[i];
+  }
+
+  [[nodiscard]] __device__ int y(int i) const {
+    return static_cast<int>(transposed ? threadIdx.x : threadIdx.y + i * kThreadRows);
+  }
+  [[nodiscard]] __device__ int x(int i) const {
+    return static_cast<int>(transposed ? threadIdx.y + i * kThreadRows : threadIdx.x);
+  }
+
+  bool transposed;
+  Sum values[kRowsEach];
+};
+
+template <class Inputs, class Sum = typename Inputs::Sum>
+__global__ void __launch_bounds__(kTile* kThreadRows, sizeof(typename Inputs::Input) > 1
+                                                          ? kTiledTiling.blocks_per_sm
+                                                          : 2)
+    tiled_kernel(Inputs inputs, TileScheduler scheduler, const std::int32_t* expert_offsets,
+                 AnyEpilogue<Sum> epilogue) {
   __shared__ __align__(16) Sum a_tile[kTile][kPitch];
   __shared__ __align__(16) Sum b_tile[kTile][kPitch];
-
-  const auto tiles_down = ceil_div<Index>(problem.m, kTile);
-  const auto tiles_across = ceil_div<Index>(problem.n, kTile);
-  const Index left = blockIdx.x % tiles_across * kTile;
-  const Index top = blockIdx.x / tiles_across % tiles_down * kTile;
-  const Index matrix = blockIdx.x / tiles_across / tiles_down;
-  a += problem.a_index(matrix, 0, 0);
-  b += problem.b_index(matrix, 0, 0);
+  const Problem& problem = inputs.problem;
+  const Place tile = scheduler.at(blockIdx.x, expert_offsets).tile;
+  if (tile.rows <= 0) return;
 
   Accumulators<Sum, Spacing<kRowsEach, 1, kThreadRows>, Spacing<1>> sums{};
   for (Index first = 0; first < problem.k; first += kTile) {
-    load_tile(a_tile, a, problem.layout.a_transposed, problem.m, problem.k, top, first);
-    load_tile(b_tile, b, problem.layout.b_transposed, problem.k, problem.n, first, left);
+    const auto depths = static_cast<int>(problem.k - first);
+    const TilePart<Sum> a(problem.layout.a_transposed, tile.rows, depths, [&](int y, int x) {
+      return inputs.a(tile.matrix, tile.row + y, first + x);
+    });
+    const TilePart<Sum> b(problem.layout.b_transposed, depths, tile.columns, [&](int y, int x) {
+      return inputs.b(tile.b_matrix, first + y, tile.column + x);
+    });
+    a.store(a_tile);
+    b.store(b_tile);
     __syncthreads();  // The tiles are whole.
 #pragma unroll
     for (int depth = 0; depth < kTile; ++depth) {
@@ -58,22 +79,21 @@ __global__ void __launch_bounds__(kTile* kThreadRows)
     }
     __syncthreads();  // Nobody still reads them.
   }
-  epilogue.write(sums, {epilogue.desc, matrix, top + threadIdx.y, left + threadIdx.x});
+  epilogue.write(sums, tile.from(static_cast<int>(threadIdx.y), static_cast<int>(threadIdx.x)));
 }
 
 }  // namespace
 
 std::vector<Launcher> prepare_tiled(const Problem& problem, Device& /*device*/) {
-  const unsigned grid = flat_grid(problem.batch * ceil_div<Index>(problem.m, kTile) *
-                                  ceil_div<Index>(problem.n, kTile));
+  const TileScheduler scheduler(problem, kTiledTiling);
+  const unsigned grid = flat_grid(scheduler.pieces());
   const dim3 block(kTile, kThreadRows);
-  return {{"32x32x32", [=](const Operands& operands, void* stream) {
+  return {{kTiledTiling.name(), [=](const Operands& operands, void* stream) {
              with_types(problem.dtype, [&](auto types) {
-               using Input = typename decltype(types)::Input;
+               using Inputs = InputsOf<decltype(types)>;
                tiled_kernel<<<grid, block, 0, static_cast<cudaStream_t>(stream)>>>(
-                   problem, static_cast<const Input*>(operands.a),
-                   static_cast<const Input*>(operands.b),
-                   EpilogueOf<decltype(types)>(Output::of(problem, operands)));
+                   Inputs(problem, operands), scheduler, expert_offsets(problem, operands),
+                   AnyEpilogue<typename Inputs::Sum>(Output::of(problem, operands)));
              });
            }}};
 }

@@ -1,31 +1,73 @@
-// Puts the rules of tiling/rules.cpp to work. Nothing here calls cuBLAS.
+// Puts the rule of tiling/rules.hpp to work. Nothing here calls cuBLAS.
 #include "kernels/cuda/gpu_kernels.hpp"
+#include "kernels/cuda/split/split.hpp"
 #include "kernels/cuda/tiling/rules.hpp"
+#include "util/errors.hpp"
 
 namespace gemmflops::gpu {
+namespace {
+
+std::vector<Launcher> prepare_one(NativeKernel kernel, const Problem& problem, Device& device) {
+  const DeviceInfo& gpu = device.info();
+  return {
+      launcher_for(problem, first_choice(tilings_of(kernel, problem, gpu), problem, gpu), device)};
+}
+
+std::vector<Launcher> prepare_shortlist(const Problem& problem, Device& device, std::size_t count) {
+  const DeviceInfo& gpu = device.info();
+  const Index free_at_first = count > 1 ? device.free_bytes() : 0;
+  std::vector<Launcher> launchers;
+  for (const Tiling& tiling : shortlist(native_tilings(problem, gpu), problem, gpu, count)) {
+    try {
+      launchers.push_back(launcher_for(problem, tiling, device));
+    } catch (const OutOfMemory&) {
+      if (launchers.empty()) throw;
+      break;
+    }
+    launchers.back().variant.insert(0, tiling.kernel_name() + ' ');
+    // Each has scratch of its own, and the case's other kernels need some too.
+    if (count > 1 && device.free_bytes() < free_at_first / 2) break;
+  }
+  return launchers;
+}
+
+}  // namespace
+
+Launcher launcher_for(const Problem& problem, const Tiling& tiling, Device& device) {
+  if (tiling.arithmetic == Arithmetic::kFp16x3) return split_launcher(problem, tiling, device);
+  switch (tiling.kernel) {
+    case NativeKernel::kGemv:
+      return gemv_launcher(problem, tiling, device);
+    case NativeKernel::kRegister:
+      return register_launcher(problem, tiling, device);
+    case NativeKernel::kMma:
+      return mma_launcher(problem, tiling, device);
+    case NativeKernel::kWgmma:
+      return wgmma_launcher(problem, tiling, device);
+    default:
+      return prepare_tiled(problem, device).at(0);
+  }
+}
 
 std::vector<Launcher> prepare_register(const Problem& problem, Device& device) {
-  return {register_launcher(problem, register_tilings(problem, device.info()).at(0), device)};
+  return prepare_one(NativeKernel::kRegister, problem, device);
 }
 
 std::vector<Launcher> prepare_mma(const Problem& problem, Device& device) {
-  return {mma_launcher(problem, mma_tilings(problem, device.info()).at(0), device)};
+  return prepare_one(NativeKernel::kMma, problem, device);
 }
 
 std::vector<Launcher> prepare_wgmma(const Problem& problem, Device& device) {
-  return {wgmma_launcher(problem, wgmma_tilings(problem, device.info()).at(0), device)};
+  return prepare_one(NativeKernel::kWgmma, problem, device);
 }
 
 std::vector<Launcher> prepare_tuned(const Problem& problem, Device& device) {
-  // In the order of NativeKernel.
-  constexpr std::array kKernels{
-      std::pair{"tiled ", &prepare_tiled}, std::pair{"register ", &prepare_register},
-      std::pair{"mma ", &prepare_mma}, std::pair{"wgmma ", &prepare_wgmma}};
-  const auto& [name, prepare] =
-      kKernels.at(static_cast<std::size_t>(choose_native_kernel(problem, device.info())));
-  std::vector<Launcher> launchers = prepare(problem, device);
-  launchers.at(0).variant.insert(0, name);
-  return launchers;
+  return prepare_shortlist(problem, device, 1);
+}
+
+std::vector<Launcher> prepare_tuned_best(const Problem& problem, Device& device) {
+  constexpr std::size_t kCandidates = 24;
+  return prepare_shortlist(problem, device, kCandidates);
 }
 
 }  // namespace gemmflops::gpu

@@ -12,7 +12,6 @@ constexpr const char* kLeftOut = "this build is for another card; scripts/run bu
 Launcher gpu::wgmma_launcher(const Problem&, const Tiling&, Device&) {
   throw Unsupported(kLeftOut);
 }
-std::vector<gpu::Tiling> gpu::split_tilings(const Problem&, const DeviceInfo&) { return {}; }
 Launcher gpu::split_launcher(const Problem&, const Tiling&, Device&) {
   throw Unsupported(kLeftOut);
 }

@@ -155,13 +155,13 @@ struct Problem {
   }
 
   [[nodiscard]] ScaleDesc a_scales() const {
-    const Index rows = round_up<Index>(m, 4);
+    const auto rows = round_up<Index>(m, 4);
     if (scale == Scale::kBlock) return {batch, rows * ceil_div<Index>(k, kScaleBlock), 1, rows};
     return vector_scales(m, batch);
   }
   [[nodiscard]] ScaleDesc b_scales() const {
     if (scale != Scale::kBlock) return vector_scales(n, batch * experts);
-    const Index blocks = round_up<Index>(ceil_div<Index>(k, kScaleBlock), 4);
+    const auto blocks = round_up<Index>(ceil_div<Index>(k, kScaleBlock), 4);
     return {batch * experts, blocks * ceil_div<Index>(n, kScaleBlock), blocks, 1, kScaleBlock};
   }
 

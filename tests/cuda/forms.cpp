@@ -1,77 +1,102 @@
 #include "tests/cuda/forms.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
-#include <array>
+#include <random>
 #include <set>
 #include <stdexcept>
 
-#include "kernels/cuda/gpu_kernels.hpp"
-#include "kernels/cuda/split/split.hpp"
+#include "kernels/cuda/wgmma/tiles.hpp"
+#include "kernels/registry.hpp"
 #include "tests/support/cases.hpp"
 
 namespace gemmflops::test {
 namespace {
 
-constexpr std::array<TiledKernel, 4> kTiledKernels{{
-    {"register", gpu::register_tilings,
-     [](const Problem& problem, const gpu::Tiling& tiling, Device& device) {
-       return gpu::register_launcher(problem, tiling, device);
-     }},
-    {"mma", gpu::mma_tilings, gpu::mma_launcher},
-    {"wgmma", gpu::wgmma_tilings, gpu::wgmma_launcher},
-    {"split", gpu::split_tilings, gpu::split_launcher},
-}};
+using gpu::NativeKernel;
+using gpu::Tiling;
 
-/// Two of the largest tiles each way, and long enough for a tail: the rules have every form for it.
-Problem ample_problem(Dtype dtype) { return {dtype, {}, 384, 512, 8192}; }
-
-LeastCase least_case(const Form& model, Problem problem, const DeviceInfo& card) {
-  constexpr int kMostSharedBytes = 228 * 1024;
-  constexpr int kLineBytes = 128;
-  const gpu::Tiling& tile = model.tiling;
-  const Index most_stages = kMostSharedBytes / (kLineBytes * (tile.rows + tile.columns));
-  const Index longest = problem.k;
-  problem.m = Index{tile.rows} * tile.cluster_down;
-  problem.n = Index{tile.columns} * tile.cluster_across;
-  // The rules offer a tail only from some k up.
-  for (problem.k = (most_stages + 1) * tile.depth; problem.k <= longest; problem.k += tile.depth) {
-    const std::vector<Form> forms = forms_for(problem, card);
-    const auto found = std::ranges::find(forms, model.name(), &Form::name);
-    if (found != forms.end()) return {problem, *found};
-  }
-  throw std::logic_error("no product of one tile has the form " + model.name());
-}
-
-}  // namespace
-
-std::string Form::name() const {
-  gpu::Tiling alike = tiling;
+/// What has code of its own.
+std::array<std::string, 2> traits_of(const Tiling& tiling) {
+  Tiling alike = tiling;
   alike.splits = std::min(tiling.splits, 2);
-  return kernel->name + (' ' + alike.name());
+  alike.stream_k.shares = std::min(tiling.stream_k.shares, 2);
+  if (tiling.kernel == NativeKernel::kWgmma) alike.columns = 0;
+  return {fmt::format("{} {}x{}", tiling.kernel_name(), tiling.rows, tiling.columns),
+          full_name(alike)};
 }
 
-std::vector<Form> forms_for(const Problem& problem, const DeviceInfo& card) {
-  std::vector<Form> forms;
-  std::set<std::string> names;
-  for (const TiledKernel& tiled : kTiledKernels) {
-    if (find_kernel(all_kernels(), tiled.name, DeviceKind::kGpu)->support.refusal(problem, card))
-      continue;
-    for (const gpu::Tiling& tiling : tiled.tilings(problem, card)) {
-      // One share and four, the fewest and the most, stand for the counts between.
-      if (tiling.stream_k.shares == 2 || tiling.stream_k.shares == 3) continue;
-      const Form form{&tiled, tiling};
-      if (names.insert(form.name()).second) forms.push_back(form);
+/// Those that have a trait not yet `seen`, and first those that have two.
+std::vector<Tiling> cover(std::vector<Tiling> tilings, std::set<std::string>& seen) {
+  std::ranges::shuffle(tilings, std::mt19937(tilings.size()));
+  std::vector<Tiling> forms;
+  for (const int wanted : {2, 1}) {
+    for (const Tiling& tiling : tilings) {
+      const auto traits = traits_of(tiling);
+      if (std::ranges::count_if(traits, [&](auto& trait) { return !seen.contains(trait); }) <
+          wanted)
+        continue;
+      seen.insert(traits.begin(), traits.end());
+      forms.push_back(tiling);
     }
   }
   return forms;
 }
 
-std::vector<LeastCase> least_cases(Dtype dtype, const DeviceInfo& card) {
+LeastCase least_case(const Tiling& model, Problem problem, const DeviceInfo& card) {
+  const Index stages = model.kernel == NativeKernel::kWgmma ? gpu::SharedLayout(model).stages : 4;
+  const Index longest = problem.k;
+  problem.m = Index{model.rows} * model.cluster_down;
+  problem.n = Index{model.columns} * model.cluster_across;
+  problem.layout.b_transposed |= model.columns % 32 != 0;
+  // Stream-K is offered only from some k up.
+  for (problem.k = (stages + 1) * model.depth; problem.k <= 2 * longest;
+       problem.k += round_up<Index>(problem.k / 4, model.depth)) {
+    for (const Tiling& tiling : all_tilings(problem, card)) {
+      const bool same_tile = tiling.rows == model.rows && tiling.columns == model.columns;
+      if (same_tile && traits_of(tiling) == traits_of(model)) return {problem, tiling};
+    }
+  }
+  throw std::logic_error("no product of one tile has the form " + full_name(model));
+}
+
+}  // namespace
+
+std::string full_name(const Tiling& tiling) { return tiling.kernel_name() + ' ' + tiling.name(); }
+
+std::vector<Tiling> all_tilings(const Problem& problem, const DeviceInfo& card) {
+  std::vector<Tiling> all;
+  const auto takes = [&](const char* name) {
+    return !find_kernel(all_kernels(), name, DeviceKind::kGpu)->support.refusal(problem, card);
+  };
+  const auto add = [&](NativeKernel kernel) {
+    std::ranges::copy(gpu::tilings_of(kernel, problem, card), std::back_inserter(all));
+  };
+  if (takes("split")) all = gpu::fp16x3_tilings(problem, card);
+  if (takes("register")) add(NativeKernel::kRegister);
+  if (takes("mma")) add(NativeKernel::kMma);
+  if (takes("wgmma")) add(NativeKernel::kWgmma);
+  if (card.compute_capability >= 80 && problem.m < 300) add(NativeKernel::kGemv);
+  return all;
+}
+
+std::vector<Tiling> forms_for(const Problem& problem, const DeviceInfo& card) {
+  std::set<std::string> seen;
+  return cover(all_tilings(problem, card), seen);
+}
+
+std::vector<LeastCase> least_cases(Dtype dtype, Scale scale, const DeviceInfo& card) {
   std::vector<LeastCase> cases;
-  Problem problem = ample_problem(dtype);
-  for (const Form& model : forms_for(problem, card)) {
-    problem.layout = layout_at(cases.size() % kLayoutNames.size());
-    cases.push_back(least_case(model, problem, card));
+  std::set<std::string> seen;
+  // Between them, these have every width, and few enough tiles for every way of sharing k.
+  for (const auto& [m, n] : {std::pair{384, 4096}, {384, 512}, {16, 128}}) {
+    Problem problem{dtype, layout_at(1), m, n, 16384};
+    problem.scale = scale;
+    for (const Tiling& model : cover(all_tilings(problem, card), seen)) {
+      problem.layout = layout_at(cases.size() % kLayoutNames.size());
+      cases.push_back(least_case(model, problem, card));
+    }
   }
   return cases;
 }

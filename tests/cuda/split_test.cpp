@@ -123,7 +123,16 @@ TEST_F(Split, MediumFallBackAfterASecondLaunch) {
   std::vector<float> a = ones;
   a.back() = INFINITY;
   const std::vector<float> c =
-      multiply(gpu::split_launcher(problem, {64, 64, 32, 1, 2, 2}, gpu()), problem, a, ones);
+      multiply(gpu::split_launcher(problem,
+                                   {.kernel = gpu::NativeKernel::kWgmma,
+                                    .rows = 64,
+                                    .columns = 64,
+                                    .depth = 32,
+                                    .cluster_down = 2,
+                                    .cluster_across = 2,
+                                    .arithmetic = gpu::Arithmetic::kFp16x3},
+                                   gpu()),
+               problem, a, ones);
   EXPECT_EQ(std::count(c.begin(), c.end() - 128, 128.0F), problem.c_elements() - 128);
   EXPECT_EQ(std::count(c.end() - 128, c.end(), INFINITY), 128);
 }

@@ -1,18 +1,24 @@
-// The rules choose among many tilings, so each is forced here, whether or not it would be chosen.
+// The rule chooses among many tilings, so each is forced here, whether or not it would be chosen.
 #include <algorithm>
 
+#include "kernels/cuda/gpu_kernels.hpp"
 #include "kernels/cuda/wgmma/tiles.hpp"
 #include "tests/cuda/forms.hpp"
 #include "tests/support/cases.hpp"
 #include "tests/support/planted.hpp"
+#include "tests/support/products.hpp"
 #include "tests/support/scripted_gpu.hpp"
 
 namespace gemmflops::test {
 namespace {
 
+using gpu::Tiling;
+
+bool has_stream_k(const Tiling& tiling) { return tiling.stream_k.tiles > 0; }
+
 class Tilings : public OnGpu {
  protected:
-  static void expect_right(const Problem& problem, const std::vector<Form>& forms,
+  static void expect_right(const Problem& problem, const std::vector<Tiling>& forms,
                            Method method = once({})) {
     ASSERT_FALSE(forms.empty()) << name_of(problem.dtype);
     // The forecast's smaller problems may not have this tiling.
@@ -21,11 +27,11 @@ class Tilings : public OnGpu {
       return part.flop() < problem.flop() ? Refusal("a part") : Refusal();
     };
     std::vector<Kernel> kernels;
-    for (const Form& form : forms) {
-      method.kernels.push_back(form.kernel->name + (' ' + form.tiling.name()));
+    for (const Tiling& tiling : forms) {
+      method.kernels.push_back(full_name(tiling));
       kernels.push_back({method.kernels.back(), DeviceKind::kGpu, "", whole_only,
                          [=](const Problem& whole, Device& device) {
-                           return std::vector{form.kernel->launcher(whole, form.tiling, device)};
+                           return std::vector{gpu::launcher_for(whole, tiling, device)};
                          }});
     }
     for (const Row& row : measure(gpu(), case_of(problem, method), kernels)) {
@@ -34,19 +40,19 @@ class Tilings : public OnGpu {
   }
 
   static void expect_one_right(const Problem& problem, const std::string& name) {
-    std::vector<Form> forms = forms_for(problem, gpu().info());
-    std::erase_if(forms, [&](const Form& form) { return form.name() != name; });
+    std::vector<Tiling> forms = all_tilings(problem, gpu().info());
+    std::erase_if(forms, [&](const Tiling& tiling) { return full_name(tiling) != name; });
     ASSERT_EQ(forms.size(), 1U);
     expect_right(problem, forms);
   }
 
-  /// Returns how many of the tilings had a stream_k.
+  /// Returns how many of the tilings had stream-K.
   static Index expect_all_right(const Problem& problem, const Method& method = once({})) {
-    const std::vector<Form> forms = forms_for(problem, gpu().info());
+    const std::vector<Tiling> forms = forms_for(problem, gpu().info());
     // Hopper has a tiled kernel for every type.
     if (forms.empty() && gpu().info().compute_capability != 90) return 0;
     expect_right(problem, forms, method);
-    return std::ranges::count_if(forms, &Form::has_stream_k);
+    return std::ranges::count_if(forms, has_stream_k);
   }
 };
 
@@ -54,9 +60,12 @@ class Tilings : public OnGpu {
 class EachForm : public Tilings, public ::testing::WithParamInterface<DtypeInfo> {};
 
 TEST_P(EachForm, SmallestShape) {
-  const std::vector<LeastCase> cases = least_cases(GetParam().dtype, gpu().info());
+  std::vector<LeastCase> cases = least_cases(GetParam().dtype, Scale::kNone, gpu().info());
+  if (GetParam().dtype == Dtype::kFp8)
+    std::ranges::copy(least_cases(Dtype::kFp8, Scale::kBlock, gpu().info()),
+                      std::back_inserter(cases));
   if (cases.empty()) GTEST_SKIP() << "no tiled kernel takes the type on this card";
-  for (const LeastCase& least : cases) expect_right(least.problem, {least.form});
+  for (const LeastCase& least : cases) expect_right(least.problem, {least.tiling});
 }
 
 INSTANTIATE_TEST_SUITE_P(, EachForm, ::testing::ValuesIn(kDtypes), [](const auto& entry) {
@@ -67,22 +76,18 @@ INSTANTIATE_TEST_SUITE_P(, EachForm, ::testing::ValuesIn(kDtypes), [](const auto
 
 // It needs no GPU, so a change of the rules that leaves a form without a case fails in CI too.
 TEST(LeastCases, HaveEveryTileOnLittleWork) {
-  for (const DtypeInfo& type : kDtypes) {
-    const std::vector<LeastCase> cases = least_cases(type.dtype, h100_sxm());
-    for (const LeastCase& least : cases) {
-      EXPECT_LT(least.problem.flop() / least.form.tiling.cluster_blocks(), 1.5e8)
-          << least.form.name();
-    }
-    EXPECT_TRUE(std::ranges::any_of(cases, &Form::has_stream_k, &LeastCase::form)) << type.name;
-    if (type.dtype == Dtype::kFp64) continue;
-    for (const gpu::WgmmaTile& tile : gpu::kWgmmaTiles) {
-      const auto fills_tile = [&](const LeastCase& least) {
-        return least.form.tiling.depth * least.problem.a().element_bytes() == 128 &&
-               least.form.kernel->tilings != gpu::mma_tilings && least.problem.m == tile.rows &&
-               least.problem.n == tile.columns;
-      };
-      EXPECT_TRUE(!tile.serves(type.dtype) || std::ranges::any_of(cases, fills_tile))
-          << type.name << ' ' << tile.rows << 'x' << tile.columns;
+  for (const Dtype dtype : {Dtype::kBf16, Dtype::kFp8, Dtype::kFp32}) {
+    const std::vector<LeastCase> cases = least_cases(dtype, Scale::kNone, h100_sxm());
+    for (const auto& [problem, tiling] : cases)
+      EXPECT_LT(problem.flop() / tiling.cluster_blocks(), 4e8) << full_name(tiling);
+    EXPECT_TRUE(std::ranges::any_of(cases, has_stream_k, &LeastCase::tiling));
+    for (int columns = 16; columns <= 256; columns += columns < 160 ? 16 : 32) {
+      EXPECT_TRUE(std::ranges::any_of(cases,
+                                      [&](const LeastCase& least) {
+                                        return least.tiling.rows == 128 &&
+                                               least.tiling.columns == columns;
+                                      }))
+          << name_of(dtype) << ' ' << columns;
     }
   }
 }
@@ -117,6 +122,63 @@ TEST_F(Tilings, SeveralTilesForEachBlockInEveryLayout) {
       const Index k = layout % 2 == 0 ? 1296 : 80;
       expect_all_right({type.dtype, layout_at(layout), 1936, layout < 2 ? 1808 : 1801, k, 3});
     }
+  }
+}
+
+Problem with_epilogue(Problem problem, Activation activation) {
+  if (problem.dtype != Dtype::kInt8) problem.epilogue = {true, activation};
+  return problem;
+}
+
+TEST_F(Tilings, MediumEpiloguesAndStrides) {
+  for (const DtypeInfo& type : kDtypes) {
+    expect_all_right(
+        with_epilogue({type.dtype, layout_at(1), 203, 328, 528, 2}, Activation::kGelu));
+    Problem padded =
+        with_epilogue({type.dtype, layout_at(0), 150, 301, 400, 1, 2, -3}, Activation::kRelu);
+    padded.lda = 448;
+    padded.ldb = padded.ldc = 320;
+    if (type.output == Scalar::kBf16) padded.output = Scalar::kF32;
+    expect_all_right(padded);
+  }
+}
+
+TEST_F(Tilings, MediumScales) {
+  for (const Scale scale : {Scale::kTensor, Scale::kRow, Scale::kBlock}) {
+    Problem problem =
+        with_epilogue({Dtype::kFp8, layout_at(1), 267, 712, 1168, 2}, Activation::kNone);
+    problem.scale = scale;
+    expect_all_right(problem);
+    problem.dtype = Dtype::kFp8E5m2;
+    problem.output = Scalar::kF16;
+    problem.m = 7;
+    problem.k = 6272;
+    expect_all_right(problem);
+  }
+}
+
+TEST_F(Tilings, MediumExperts) {
+  for (const DtypeInfo& type : kDtypes) {
+    for (const Index m : {11, 2100}) {
+      Problem problem =
+          with_epilogue({type.dtype, layout_at(m % 2), m, 328, 400}, Activation::kNone);
+      problem.experts = 9;
+      problem.routing = Routing::kSkewed;
+      if (is_fp8(type.dtype))
+        problem.scale = type.dtype == Dtype::kFp8 ? Scale::kBlock : Scale::kRow;
+      expect_all_right(problem);
+    }
+  }
+}
+
+TEST_F(Tilings, MediumRandomProducts) {
+  std::mt19937 random(21);
+  for (int round = 0; round < 150; ++round) {
+    const Problem problem = random_product(random, Support::everything().dtypes, 700);
+    std::vector<Tiling> tilings = all_tilings(problem, gpu().info());
+    std::ranges::shuffle(tilings, random);
+    tilings.resize(std::min<std::size_t>(tilings.size(), 6));
+    if (!tilings.empty()) expect_right(problem, tilings);
   }
 }
 

@@ -239,7 +239,8 @@ TEST_F(Measure, HopperWithoutTheCodeForWgmmaFallsBackToMma) {
   const Problem problem{Dtype::kBf16, {}, 512, 512, 512};
   const Kernel& wgmma = *find_kernel(all_kernels(), "wgmma", DeviceKind::kGpu);
   EXPECT_TRUE(contains(wgmma.support.refusal(problem, gpu), "CUDA_FORCE_PTX_JIT"));
-  EXPECT_EQ(gpu::choose_native_kernel(problem, gpu), gpu::NativeKernel::kMma);
+  EXPECT_EQ(gpu::first_choice(gpu::native_tilings(problem, gpu), problem, gpu).kernel,
+            gpu::NativeKernel::kMma);
 }
 
 TEST_F(Measure, CublasRefusesFp8WithTheRuleInWords) {

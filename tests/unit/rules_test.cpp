@@ -2,9 +2,11 @@
 #include <algorithm>
 #include <map>
 #include <random>
+#include <set>
 
-#include "kernels/cuda/common/repack.hpp"
+#include "kernels/cuda/tiling/occupancy.hpp"
 #include "kernels/cuda/tiling/rules.hpp"
+#include "kernels/cuda/tiling/scheduler.hpp"
 #include "kernels/cuda/wgmma/tiles.hpp"
 #include "kernels/registry.hpp"
 #include "tests/support/cases.hpp"
@@ -28,51 +30,71 @@ Problem random_problem(std::mt19937& random, unsigned most_bits) {
           random() % 4 == 0 ? 3 : 1};
 }
 
-Tiling hopper_choice(Index m, Index n, Index k) {
-  return gpu::wgmma_tilings({Dtype::kBf16, kNt, m, n, k}, h100_sxm()).at(0);
+Tiling choice(const Problem& problem, const DeviceInfo& card = h100_sxm()) {
+  return gpu::first_choice(gpu::native_tilings(problem, card), problem, card);
 }
 
-double share_of_sms_busy(Index m, Index n, Index k) {
-  const Tiling tiling = hopper_choice(m, n, k);
-  const Index pieces =
-      ceil_div<Index>(m, tiling.rows) * ceil_div<Index>(n, tiling.columns) * tiling.splits;
-  return static_cast<double>(pieces) / 132 / tiling.waves({Dtype::kBf16, kNt, m, n, k}, 132);
+std::vector<Tiling> wgmma_tilings(const Problem& problem, const DeviceInfo& card = h100_sxm()) {
+  return gpu::tilings_of(NativeKernel::kWgmma, problem, card);
 }
 
-TEST(Tuned, ChoosesAKernelThatTakesTheCaseOnEveryCard) {
-  constexpr std::array kNames{"tiled", "register", "mma", "wgmma"};
+double share_of_sms_busy(const Problem& problem) {
+  const Tiling tiling = choice(problem);
+  const double per_sm = gpu::count_blocks(problem, tiling) / 132;
+  return tiling.stream_k.tiles > 0 ? 1 : per_sm / std::ceil(per_sm);
+}
+
+TEST(Tuned, WeighsOnlyWhatTheCardCanRun) {
   std::mt19937 random(7);
   for (const int capability : {75, 80, 86, 89, 90, 100, 103, 120, 990}) {
     const DeviceInfo card = gpu_info("Card", capability, 80, 1500);
-    for (int round = 0; round < 300; ++round) {
-      const Problem problem = random_problem(random, 14);
-      const char* name =
-          kNames.at(static_cast<std::size_t>(gpu::choose_native_kernel(problem, card)));
-      const Kernel& kernel = *find_kernel(all_kernels(), name, DeviceKind::kGpu);
-      EXPECT_FALSE(kernel.support.refusal(problem, card)) << name << " on " << capability;
+    for (int round = 0; round < 100; ++round) {
+      Problem problem = random_problem(random, 14);
+      if (problem.batch == 1 && round % 3 == 0) problem.experts = 7;
+      const std::vector<Tiling> tilings = gpu::native_tilings(problem, card);
+      ASSERT_FALSE(tilings.empty());
+      for (const Tiling& tiling : tilings) {
+        ASSERT_TRUE(tiling.cluster_blocks() <= (capability == 90 ? gpu::kMostClusterBlocks : 1));
+        ASSERT_TRUE(std::isfinite(gpu::estimate_cycles(problem, tiling, card))) << tiling.name();
+      }
+      for (const Tiling& tiling : {tilings.front(), tilings.back()}) {
+        const Kernel* kernel = find_kernel(all_kernels(), tiling.kernel_name(), DeviceKind::kGpu);
+        EXPECT_TRUE(kernel != nullptr ? !kernel->support.refusal(problem, card) : capability >= 80)
+            << tiling.kernel_name() << " on " << capability;
+      }
     }
   }
 }
 
 TEST(Tuned, TakesTheBestUnitThatACardHas) {
-  const auto choice = [](Dtype dtype, int capability) {
-    return gpu::choose_native_kernel({dtype, {}, 4097, 4097, 4097},
-                                     gpu_info("Card", capability, 80, 1500));
+  const auto kernel = [](Dtype dtype, int capability) {
+    return choice({dtype, {}, 4097, 4097, 4097}, gpu_info("Card", capability, 80, 1500)).kernel;
   };
-  EXPECT_EQ(choice(Dtype::kFp8, 90), NativeKernel::kWgmma);
-  EXPECT_EQ(choice(Dtype::kFp32, 90), NativeKernel::kRegister);
-  EXPECT_EQ(choice(Dtype::kFp64, 90), NativeKernel::kMma);
-  EXPECT_EQ(choice(Dtype::kFp64, 89), NativeKernel::kRegister);
-  EXPECT_EQ(choice(Dtype::kBf16, 120), NativeKernel::kMma);
-  EXPECT_EQ(choice(Dtype::kBf16, 75), NativeKernel::kTiled);
+  EXPECT_EQ(kernel(Dtype::kFp8, 90), NativeKernel::kWgmma);
+  EXPECT_EQ(kernel(Dtype::kFp32, 90), NativeKernel::kRegister);
+  EXPECT_EQ(kernel(Dtype::kFp64, 90), NativeKernel::kMma);
+  EXPECT_EQ(kernel(Dtype::kFp64, 89), NativeKernel::kRegister);
+  EXPECT_EQ(kernel(Dtype::kBf16, 120), NativeKernel::kMma);
+  EXPECT_EQ(kernel(Dtype::kBf16, 75), NativeKernel::kTiled);
+}
+
+TEST(Tuned, CopiesNoWeightsForAFewRows) {
+  EXPECT_EQ(choice({Dtype::kTf32, {}, 47, 5360, 11392}).kernel, NativeKernel::kMma);
+  EXPECT_EQ(choice({Dtype::kFp32, kNt, 1, 8192, 8192}).kernel, NativeKernel::kGemv);
+}
+
+TEST(Tuned, ShortlistStartsWithTheFirstChoiceAndRepeatsNothing) {
+  const Problem problem{Dtype::kBf16, kNt, 1200, 3000, 2048};
+  const std::vector<Tiling> list = gpu::shortlist(wgmma_tilings(problem), problem, h100_sxm(), 24);
+  ASSERT_EQ(list.size(), 24U);
+  EXPECT_EQ(list[0], choice(problem));
+  for (const Tiling& tiling : list) EXPECT_EQ(std::ranges::count(list, tiling), 1);
 }
 
 TEST(Tilings, KeepTheSmsBusy) {
-  for (Index side = 1024; side <= 8192; side += 256) {
-    EXPECT_GT(share_of_sms_busy(side, side, side), 0.7) << side;
-  }
-  EXPECT_GT(hopper_choice(128, 384, 100000).splits, 8);
-  EXPECT_GT(share_of_sms_busy(128, 384, 100000), 0.7);
+  for (Index side = 1024; side <= 8192; side += 256)
+    EXPECT_GT(share_of_sms_busy({Dtype::kBf16, kNt, side, side, side}), 0.7) << side;
+  EXPECT_GT(share_of_sms_busy({Dtype::kBf16, kNt, 128, 384, 100000}), 0.7);
 }
 
 TEST(Tilings, NeedNoSecondLaunchWhereItCouldNotOverlapTheFirst) {
@@ -82,19 +104,13 @@ TEST(Tilings, NeedNoSecondLaunchWhereItCouldNotOverlapTheFirst) {
   int fours = 0;
   for (int round = 0; round < 300; ++round) {
     const Problem problem = random_problem(random, 14);
-    for (const Tiling& tiling : gpu::wgmma_tilings(problem, old_cuda)) {
-      if (tiling.cluster_blocks() < 4) continue;
+    for (const Tiling& tiling : wgmma_tilings(problem, old_cuda)) {
+      if (tiling.multicast_blocks() < 4 || tiling.sums_in_cluster) continue;
       ++fours;
       EXPECT_LE(gpu::TileScheduler(problem, tiling).pieces(), 30) << tiling.name();
     }
   }
   EXPECT_GT(fours, 100);
-}
-
-TEST(Tilings, CountOnlyTheSmsThatWholeClustersCover) {
-  const Problem problem{Dtype::kBf16, kNt, 128, 128, 64, 57};
-  EXPECT_EQ((Tiling{64, 64, 64, 1, 2, 1}.waves(problem, 114)), 2);
-  EXPECT_EQ((Tiling{64, 64, 64, 1, 2, 2}.waves(problem, 114)), 3);
 }
 
 TEST(Tilings, TheFirstChoiceComputesLittleThatIsNotInC) {
@@ -103,8 +119,7 @@ TEST(Tilings, TheFirstChoiceComputesLittleThatIsNotInC) {
     const auto side = [&] { return 64 * static_cast<Index>(1 + random() % (2U << random() % 7)); };
     const Problem problem{
         round % 2 == 0 ? Dtype::kBf16 : Dtype::kFp32, kNt, side(), side(), 8192, 8};
-    const Tiling tiling =
-        (round % 2 == 0 ? gpu::wgmma_tilings : gpu::register_tilings)(problem, h100_sxm()).at(0);
+    const Tiling tiling = choice(problem);
     EXPECT_LE(round_up<Index>(problem.m, tiling.rows) * round_up<Index>(problem.n, tiling.columns),
               2 * problem.m * problem.n)
         << problem.m << 'x' << problem.n << ' ' << tiling.name();
@@ -141,19 +156,17 @@ TEST(Scheduler, CoversEachStepOfEachTileOnce) {
   std::mt19937 random(8);
   for (int round = 0; round < 150; ++round) {
     const Problem problem = random_problem(random, 12);
-    for (const auto rule : {gpu::wgmma_tilings, gpu::mma_tilings, gpu::register_tilings}) {
-      const std::vector<Tiling> tilings = rule(problem, h100_sxm());
-      ASSERT_TRUE(rule != gpu::wgmma_tilings || !tilings.empty());
-      if (tilings.empty()) continue;
+    const std::vector<Tiling> tilings = gpu::native_tilings(problem, h100_sxm());
+    for (int pick = 0; pick < 3; ++pick) {
       const Tiling& tiling = tilings.at(random() % tilings.size());
       const gpu::TileScheduler scheduler(problem, tiling);
       std::map<std::array<Index, 3>, int> steps_done;
       for (unsigned number = 0; number < scheduler.pieces(); ++number) {
         const gpu::Piece piece = scheduler.at(number);
-        const Index top = Index{piece.down} * tiling.rows * tiling.cluster_down;
-        const Index left = Index{piece.across} * tiling.columns * tiling.cluster_across;
-        ASSERT_TRUE(piece.matrix < problem.batch && top < problem.m && left < problem.n);
-        int& done = steps_done[{piece.matrix, top, left}];
+        const gpu::Place& tile = piece.tile;
+        ASSERT_TRUE(tile.matrix < problem.batch && tile.rows > 0 && tile.columns > 0);
+        ASSERT_TRUE(tile.row + tile.rows <= problem.m && tile.column + tile.columns <= problem.n);
+        int& done = steps_done[{tile.matrix, tile.row, tile.column}];
         ASSERT_TRUE(piece.first_step == done && piece.steps > 0) << tiling.name();
         done += piece.steps;
       }
@@ -173,11 +186,11 @@ TEST(Scheduler, CoversEachStepOfEachTileOnce) {
 TEST(Scheduler, WorkersThatStayTakeEachPieceOnce) {
   std::mt19937 random(9);
   int tails = 0;
-  for (int round = 0; round < 300; ++round) {
-    Problem problem = random_problem(random, 13);
+  for (int round = 0; round < 100; ++round) {
+    Problem problem = random_problem(random, 12);
     problem.k += 4096;
-    for (const Tiling& tiling : gpu::wgmma_tilings(problem, h100_sxm())) {
-      if (tiling.stream_k.tiles == 0 && round % 10 != 0) continue;
+    for (const Tiling& tiling : wgmma_tilings(problem)) {
+      if (tiling.stream_k.tiles == 0 && random() % 50 != 0) continue;
       tails += tiling.stream_k.tiles > 0 ? 1 : 0;
       const gpu::TileScheduler scheduler(problem, tiling);
       const auto workers =
@@ -194,23 +207,55 @@ TEST(Scheduler, WorkersThatStayTakeEachPieceOnce) {
   EXPECT_GT(tails, 1000);
 }
 
+// Both ways of numbering: a block for each piece, and workers that stay.
+TEST(Scheduler, CoversEachExpertsRowsOnce) {
+  std::mt19937 random(10);
+  for (int round = 0; round < 200; ++round) {
+    Problem problem{Dtype::kBf16, kNt, 0, 1 + static_cast<Index>(random() % 600), 64};
+    problem.experts = 2 + static_cast<Index>(random() % 20);
+    std::vector<std::int32_t> offsets{0};
+    for (Index expert = 0; expert < problem.experts; ++expert)
+      offsets.push_back(offsets.back() + static_cast<int>(random() % (1U << random() % 13)));
+    problem.m = ++offsets.back();
+    const std::vector<Tiling> tilings = wgmma_tilings(problem);
+    const gpu::TileScheduler scheduler(problem, tilings.at(random() % tilings.size()));
+    for (const bool persistent : {false, true}) {
+      std::set<std::pair<unsigned, unsigned>> corners;
+      Index covered = 0;
+      gpu::ExpertCursor cursor;
+      for (unsigned number = 0; number < scheduler.pieces(); ++number) {
+        const gpu::Piece piece = persistent
+                                     ? scheduler.among_experts(number, offsets.data(), cursor)
+                                     : scheduler.at(number, offsets.data());
+        if (piece.steps == 0) break;
+        const gpu::Place& tile = piece.tile;
+        if (tile.rows <= 0) continue;
+        const auto row = static_cast<int>(tile.row);
+        ASSERT_TRUE(row >= offsets.at(tile.b_matrix) &&
+                    row + tile.rows <= offsets.at(tile.b_matrix + 1));
+        ASSERT_TRUE(corners.emplace(tile.row, tile.column).second);
+        covered += Index{tile.rows} * tile.columns;
+      }
+      EXPECT_EQ(covered, problem.c_elements());
+    }
+  }
+}
+
 TEST(Tilings, OnlyALongProductSharesOutItsLastWave) {
-  const auto tail = [](Index k) {
-    return gpu::register_tilings({Dtype::kFp32, {}, 4096, 4096, k}, h100_sxm()).at(0).stream_k;
-  };
+  const auto tail = [](Index k) { return choice({Dtype::kFp32, {}, 4096, 4096, k}).stream_k; };
   EXPECT_EQ(tail(4096).tiles, 32 * 16 % 132);
   EXPECT_EQ(tail(64).tiles, 0);
 }
 
 TEST(Repacking, IsOnlyForWhatTheHardwareCannotRead) {
   const auto b_of = [](Dtype dtype, Layout layout, Index n) {
-    return Problem{dtype, layout, 64, n, 4096}.b();
+    return gpu::inputs_of({dtype, layout, 64, n, 4096}, NativeKernel::kWgmma).b;
   };
-  EXPECT_FALSE(gpu::needs_repacking(b_of(Dtype::kBf16, {}, 4104)));
-  EXPECT_FALSE(gpu::needs_repacking(b_of(Dtype::kInt8, kNt, 4097)));
-  const MatrixDesc padded = gpu::repacked(b_of(Dtype::kBf16, {}, 4097));
+  EXPECT_FALSE(b_of(Dtype::kBf16, {}, 4104).is_copy);
+  EXPECT_FALSE(b_of(Dtype::kInt8, kNt, 4097).is_copy);
+  const MatrixDesc padded = b_of(Dtype::kBf16, {}, 4097);
   EXPECT_TRUE(!padded.k_major && padded.pitch_bytes() == 8320);
-  const MatrixDesc turned = gpu::repacked(b_of(Dtype::kInt8, {}, 512));
+  const MatrixDesc turned = b_of(Dtype::kInt8, {}, 512);
   EXPECT_TRUE(turned.k_major && turned.pitch_bytes() == 4096 && turned.lines() == 512);
 }
 

@@ -2,24 +2,25 @@
 
 #include "device/device.hpp"
 #include "kernels/cuda/common/output.hpp"
+#include "kernels/cuda/tiling/tiling.hpp"
 
 namespace gemmflops::gpu {
 
-/// Split-K. When C has too few tiles for the card, several blocks share a tile's k. Each writes its
-/// raw sums to a copy of C here, and a second kernel adds the copies in a fixed order and applies
-/// the epilogue. Unlike atomics, that gives the same result every time.
+/// Split-K through global memory. When C has too few tiles for the card, several blocks share a
+/// tile's k. Each writes its raw sums to a copy of C here, and a second kernel adds the copies in a
+/// fixed order and runs the epilogue. Unlike atomics, that gives the same result every time. It
+/// does nothing for a tiling without splits, or one that sums in its clusters.
 class SplitK {
  public:
-  SplitK(const Problem& problem, int splits, Device& device);
+  SplitK(const Problem& problem, const Tiling& tiling, Device& device);
 
-  /// Of the main kernel, which writes split s of matrix i as matrix i + s·batch. With one split it
-  /// is C itself.
-  [[nodiscard]] Output output(const Operands& operands) const;
+  /// What the main kernel is to write.
+  [[nodiscard]] Output first_output(const Output& output) const;
 
-  void reduce(const Operands& operands, void* stream) const;
+  void reduce(const Output& output, void* stream) const;
 
  private:
-  Problem problem_;
+  Dtype dtype_;
   int splits_;
   Buffer scratch_;
   bool pdl_;

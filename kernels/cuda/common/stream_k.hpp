@@ -1,7 +1,7 @@
 #pragma once
 
 #include "device/device.hpp"
-#include "kernels/cuda/tiling/scheduler.hpp"
+#include "kernels/cuda/tiling/tiling.hpp"
 
 namespace gemmflops::gpu {
 
@@ -18,10 +18,11 @@ class FixupScratch {
   FixupScratch(const Problem& problem, const Tiling& tiling, Device& device)
       : shares_(tiling.stream_k.shares) {
     constexpr Index kMostWarps = 32;
+    constexpr Index kMostColumns = 256;
     const Index tiles = Index{tiling.stream_k.tiles} * tiling.cluster_blocks();
     if (tiles == 0) return;
     sums_ =
-        device.allocate(tiles * (1 + shares_) * tiling.rows * tiling.columns * problem.sum_size());
+        device.allocate(tiles * (1 + shares_) * tiling.rows * kMostColumns * problem.sum_size());
     const Index arrival_bytes = tiles * kMostWarps * Index{sizeof(unsigned)};
     arrivals_ = device.allocate(arrival_bytes);
     device.set_bytes(arrivals_.get(), arrival_bytes, 0);

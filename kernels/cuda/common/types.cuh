@@ -23,7 +23,9 @@ using CudaType =
 template <Dtype kDtype>
 struct Types {
   static constexpr Scalar kInput = describe(kDtype).input;
+  static constexpr Scalar kInputB = describe(kDtype).input_b;
   using Input = CudaType<kInput>;
+  using InputB = CudaType<kInputB>;
   using Sum = CudaType<describe(kDtype).sum>;
   using Output = CudaType<describe(kDtype).output>;
 };
@@ -33,6 +35,18 @@ template <class T, int kCount>
 struct alignas(sizeof(T) * kCount) Pack {
   T lanes[kCount];
 };
+
+/// with_constant on the device, for an `index` from kFirst up to kEnd.
+template <int kFirst, int kEnd, class Visit>
+__device__ __forceinline__ void switch_on(int index, const Visit& visit) {
+  if constexpr (kEnd - kFirst == 1) {
+    visit(std::integral_constant<int, kFirst>{});
+  } else if (index < (kFirst + kEnd) / 2) {
+    switch_on<kFirst, (kFirst + kEnd) / 2>(index, visit);
+  } else {
+    switch_on<(kFirst + kEnd) / 2, kEnd>(index, visit);
+  }
+}
 
 /// Calls `visit` with the dtype's Types.
 template <class Visit>

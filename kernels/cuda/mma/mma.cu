@@ -6,35 +6,32 @@
 //
 // Protocol: a multistage cp.async pipeline, with one __syncthreads a step. Each fragment is read
 // while the one before it is multiplied.
-#include "kernels/cuda/common/epilogue.cuh"
-#include "kernels/cuda/common/launch.cuh"
+#include "kernels/cuda/common/block_kernel.cuh"
 #include "kernels/cuda/common/repack.hpp"
-#include "kernels/cuda/common/split_k.hpp"
-#include "kernels/cuda/common/stream_k.cuh"
+#include "kernels/cuda/common/shared_tile.cuh"
 #include "kernels/cuda/gpu_kernels.hpp"
-#include "kernels/cuda/mma/shared_tile.cuh"
 #include "kernels/cuda/mma/tiles.hpp"
-#include "kernels/cuda/ptx/dependent_launch.cuh"
 #include "kernels/cuda/ptx/mma.cuh"
 
 namespace gemmflops::gpu {
 namespace {
 
-constexpr int kWarpColumns = 32;
-
 template <std::size_t kIndex>
 struct MmaConfig : Types<kMmaTiles[kIndex].dtype> {
   static constexpr MmaTile kTile = kMmaTiles[kIndex];
+  using Parameters = BlockParameters<EpilogueOf<kTile.dtype>>;
   static constexpr int kInputBytes = size_of(MmaConfig::kInput);
   static constexpr int kRows = kTile.rows;
   static constexpr int kColumns = kTile.columns;
   static constexpr int kWarpRows = kTile.warp_rows;
   static constexpr int kStages = kTile.stages;
-  static constexpr int kBlocksPerSm = kTile.least_blocks;
-  static constexpr int kWarpsAcross = kColumns / kWarpColumns;
-  static constexpr int kThreads = 32 * kWarpsAcross * (kRows / kWarpRows);
+  static constexpr int kBlocksPerSm = kTile.blocks_per_sm;
+  static constexpr int kWarpsAcross = kColumns / kMmaWarpColumns;
+  static constexpr int kThreads = kTile.threads();
   static constexpr int kStageBytes = (kRows + kColumns) * 128;
-  static_assert(kStages * kStageBytes <= 99 * 1024, "the least that a card of 8.x allows a block");
+  static constexpr bool kHasStreamK = kTile.has_stream_k();
+  static constexpr bool kSumsInCluster = kTile.sums_in_cluster();
+  static_assert(kTile.shared_bytes() <= 99 * 1024, "the least that a card of 8.x allows a block");
 
   /// What a lane holds of 16 rows over 32 bytes of k.
   using Word = std::conditional_t<kInputBytes == 8, double, std::uint32_t>;
@@ -42,20 +39,9 @@ struct MmaConfig : Types<kMmaTiles[kIndex].dtype> {
 };
 
 template <class Config>
-struct MmaParameters {
-  const void* a_data;
-  const void* b_data;
-  MatrixDesc a;
-  MatrixDesc b;
-  EpilogueOf<Config> epilogue;
-  TileScheduler scheduler;
-  Fixup fixup;
-};
-
-template <class Config>
 struct WarpTile {
   static constexpr int kDown = Config::kWarpRows / 16;
-  static constexpr int kAcross = kWarpColumns / 8;
+  static constexpr int kAcross = kMmaWarpColumns / 8;
   using Word = typename Config::Word;
   using Sum = typename Config::Sum;
 
@@ -84,20 +70,19 @@ struct WarpTile {
 
 template <class Config, bool kKMajorA, bool kKMajorB>
 __global__ void __launch_bounds__(Config::kThreads, Config::kBlocksPerSm)
-    mma_kernel(const __grid_constant__ MmaParameters<Config> parameters) {
+    mma_kernel(const __grid_constant__ typename Config::Parameters parameters) {
   using TileA = SharedTile<Config::kInputBytes, Config::kRows, kKMajorA, Config::kThreads>;
   using TileB = SharedTile<Config::kInputBytes, Config::kColumns, kKMajorB, Config::kThreads>;
   using Warp = WarpTile<Config>;
   extern __shared__ __align__(128) unsigned char stages[];
 
-  const Piece piece = parameters.scheduler.at(blockIdx.x);
-  const Index top = Index{piece.down} * Config::kRows;
-  const Index left = Index{piece.across} * Config::kColumns;
-  TileA a(parameters.a_data, parameters.a, piece.matrix, top, piece);
-  TileB b(parameters.b_data, parameters.b, piece.matrix, left, piece);
+  const Piece piece = parameters.own_piece();
+  if (piece.tile.rows <= 0) return;
+  TileA a(parameters.a_data, parameters.a, piece.tile.matrix, piece.tile.row, piece);
+  TileB b(parameters.b_data, parameters.b, piece.tile.b_matrix, piece.tile.column, piece);
   const auto warp = static_cast<int>(threadIdx.x / 32);
   const int row = warp / Config::kWarpsAcross * Config::kWarpRows;
-  const int column = warp % Config::kWarpsAcross * kWarpColumns;
+  const int column = warp % Config::kWarpsAcross * kMmaWarpColumns;
 
   const auto fill_a = [&](int stage) { a.copy_next(ptx::shared_address(stages) + stage); };
   const auto fill_b = [&](int stage) {
@@ -150,20 +135,18 @@ __global__ void __launch_bounds__(Config::kThreads, Config::kBlocksPerSm)
     tile.add_product(fragments[1]);
   }
   ptx::cp_async_wait<0>();
-
-  if (Config::kInputBytes == 8 && Config::kBlocksPerSm == 1 && piece.stream_k_tile >= 0 &&
-      !fix_up(tile.sums.values, parameters.fixup,
-              piece.stream_k_tile * (Config::kThreads / 32) + warp, piece.split)) {
-    return;
-  }
-  parameters.epilogue.write(
-      tile.sums, {parameters.epilogue.desc, piece.matrix + piece.split * parameters.a.batch,
-                  top + row + threadIdx.x % 32 / 4, left + column + threadIdx.x % 4 * 2});
+  const auto lane = static_cast<int>(threadIdx.x % 32);
+  // The largest tile has no registers to keep its place in.
+  const Piece place = Config::kHasStreamK
+                          ? parameters.scheduler.at(ptx::block_index(), parameters.expert_offsets)
+                          : piece;
+  parameters.template finish<Config>(tile.sums, place, row + lane / 4, column + lane % 4 * 2,
+                                     stages);
 }
 
 template <class Config>
 auto kernel_for(const MatrixDesc& a, const MatrixDesc& b) {
-  if constexpr (Config::kInputBytes == 2 || Config::kInputBytes == 8) {
+  if constexpr (Config::kInputBytes > 1) {
     if (!a.k_major) {
       return b.k_major ? mma_kernel<Config, false, true> : mma_kernel<Config, false, false>;
     }
@@ -175,27 +158,15 @@ auto kernel_for(const MatrixDesc& a, const MatrixDesc& b) {
 }  // namespace
 
 Launcher mma_launcher(const Problem& problem, const Tiling& tiling, Device& device) {
-  const Repack a(problem.a(), device);
-  const Repack b(problem.b(), device);
-  const SplitK split_k(problem, tiling.splits, device);
-  const FixupScratch stream_k(problem, tiling, device);
-  const TileScheduler scheduler(problem, tiling);
+  const KernelInputs inputs = inputs_of(problem, NativeKernel::kMma);
   const std::size_t tile = index_of_tile(kMmaTiles, problem.dtype, tiling);
-  return with_constant<kMmaTiles.size()>(tile, [&](auto index) -> Launcher {
+  const Launch launch = with_constant<kMmaTiles.size()>(tile, [&](auto index) {
     using Config = MmaConfig<decltype(index)::value>;
-    const LaunchShape shape{flat_grid(scheduler.pieces()), Config::kThreads,
-                            Config::kStages * Config::kStageBytes, has_pdl(device.info())};
-    const auto kernel = kernel_for<Config>(a.operand(), b.operand());
-    load_kernel(kernel, shape.shared_bytes);
-    return {
-        tiling.name() + describe_repacking(problem), [=](const Operands& operands, void* stream) {
-          launch(kernel, shape, stream,
-                 MmaParameters<Config>{
-                     a.run(operands.a, stream), b.run(operands.b, stream), a.operand(), b.operand(),
-                     EpilogueOf<Config>(split_k.output(operands)), scheduler, stream_k.fixup()});
-          split_k.reduce(operands, stream);
-        }};
+    return block_launch(kernel_for<Config>(inputs.a, inputs.b), Config::kThreads,
+                        Config::kStages * Config::kStageBytes, problem, tiling, inputs.a, inputs.b,
+                        device);
   });
+  return with_repacking({tiling.name(), launch}, problem, inputs, device);
 }
 
 }  // namespace gemmflops::gpu

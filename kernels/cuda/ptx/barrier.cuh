@@ -1,4 +1,4 @@
-// Hopper's shared-memory barriers and cluster instructions. Addresses are in the shared window.
+// Hopper's shared-memory barriers, and named barriers. Addresses are in the shared window.
 #pragma once
 
 #include <cstdint>
@@ -9,7 +9,7 @@ __device__ inline void mbarrier_init(std::uint32_t barrier, unsigned arrivals) {
   asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(barrier), "r"(arrivals) : "memory");
 }
 
-/// Shows initialised barriers to TMA and, after a cluster_sync, to the other blocks.
+/// Shows initialised barriers to TMA and, after a cluster barrier, to the other blocks.
 __device__ inline void fence_mbarrier_init() {
   asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory");
 }
@@ -20,16 +20,13 @@ __device__ inline void mbarrier_arrive_expect_tx(std::uint32_t barrier, unsigned
                : "memory");
 }
 
-/// The same place in block `rank` of the cluster.
-__device__ inline std::uint32_t address_in_block(std::uint32_t address, unsigned rank) {
-  std::uint32_t remote = 0;
-  asm("mapa.shared::cluster.u32 %0, %1, %2;" : "=r"(remote) : "r"(address), "r"(rank));
-  return remote;
-}
-
-/// `barrier` comes from address_in_block.
+/// `barrier` comes from address_in_block, or is 0 in a thread that doesn't arrive. A branch in
+/// place of the predicate would make ptxas take the whole main loop for divergent.
 __device__ inline void mbarrier_arrive_cluster(std::uint32_t barrier) {
-  asm volatile("mbarrier.arrive.shared::cluster.b64 _, [%0];" ::"r"(barrier) : "memory");
+  asm volatile(
+      "{ .reg .pred arrives; setp.ne.u32 arrives, %0, 0;\n"
+      "@arrives mbarrier.arrive.shared::cluster.b64 _, [%0]; }" ::"r"(barrier)
+      : "memory");
 }
 
 /// Returns once the phase with this parity has ended.
@@ -42,6 +39,16 @@ __device__ inline void mbarrier_wait(std::uint32_t barrier, unsigned parity) {
       : "memory");
 }
 
+/// Arrives once this thread's earlier cp.async copies have landed.
+__device__ inline void mbarrier_arrive_after_cp_async(std::uint32_t barrier) {
+  asm volatile("cp.async.mbarrier.arrive.noinc.shared::cta.b64 [%0];" ::"r"(barrier) : "memory");
+}
+
+template <int kThreads>
+__device__ void named_barrier_sync(int number) {
+  asm volatile("bar.sync %0, %1;" ::"r"(number), "n"(kThreads) : "memory");
+}
+
 /// One warpgroup waits at the block's barrier `number` until another has signalled it.
 __device__ inline void wait_for_warpgroup(int number) {
   asm volatile("bar.sync %0, 256;" ::"r"(number) : "memory");
@@ -49,11 +56,6 @@ __device__ inline void wait_for_warpgroup(int number) {
 
 __device__ inline void signal_warpgroup(int number) {
   asm volatile("bar.arrive %0, 256;" ::"r"(number) : "memory");
-}
-
-/// Every thread of the cluster must call it. It orders no memory by itself.
-__device__ inline void cluster_sync() {
-  asm volatile("barrier.cluster.arrive.relaxed;\nbarrier.cluster.wait;" ::: "memory");
 }
 
 /// True in one lane. The whole warp must call it.

@@ -1,7 +1,11 @@
-// Counters in global memory through which blocks hand data to each other.
+// Global memory: a prefetch, and counters through which blocks hand data to each other.
 #pragma once
 
 namespace gemmflops::gpu::ptx {
+
+__device__ inline void prefetch_l1(const void* address) {
+  asm volatile("prefetch.global.L1 [%0];" ::"l"(address));
+}
 
 __device__ inline int load_acquire(const unsigned& counter) {
   int value = 0;

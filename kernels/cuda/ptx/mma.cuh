@@ -52,4 +52,11 @@ __device__ void mma(double* upper, double* lower, const double (&a)[2], const do
 #endif
 }
 
+/// blockIdx.x, read anew: what follows from it then needs no registers in the meantime.
+__device__ inline unsigned block_index() {
+  unsigned index = 0;
+  asm volatile("mov.u32 %0, %%ctaid.x;" : "=r"(index));
+  return index;
+}
+
 }  // namespace gemmflops::gpu::ptx

@@ -18,6 +18,16 @@ __device__ inline void cp_async(std::uint32_t target, const void* source, bool w
       : "memory");
 }
 
+__device__ inline void cp_async_word(std::uint32_t target, const void* source) {
+  asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(target), "l"(source) : "memory");
+}
+
+__device__ inline float load_shared(std::uint32_t address) {
+  float value = 0;
+  asm volatile("ld.shared.f32 %0, [%1];" : "=f"(value) : "r"(address) : "memory");
+  return value;
+}
+
 __device__ inline void cp_async_commit() { asm volatile("cp.async.commit_group;" ::: "memory"); }
 
 /// Covers this thread's copies only, so a barrier must follow.

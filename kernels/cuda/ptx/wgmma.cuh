@@ -20,11 +20,12 @@ __device__ void wgmma_wait() {
   asm volatile("wgmma.wait_group.sync.aligned %0;" ::"n"(kPending) : "memory");
 }
 
-/// Keeps the compiler from moving uses of the sums across a wgmma_wait.
-template <class Sum, int kCount>
+/// Keeps the compiler from moving uses of the sums, or those of the first `kColumns`, across a
+/// wgmma_wait.
+template <int kColumns = 0, class Sum, int kCount>
 __device__ void pin_registers(Sum (&sums)[2][kCount]) {
 #pragma unroll
-  for (int i = 0; i < 2 * kCount; ++i) {
+  for (int i = 0; i < (kColumns > 0 ? kColumns / 2 : 2 * kCount); ++i) {
     if constexpr (std::is_same_v<Sum, float>) {
       asm volatile("" : "+f"(sums[i % 2][i / 2])::"memory");
     } else {
@@ -56,36 +57,50 @@ __device__ inline std::uint32_t descriptor_address(std::uint32_t address) {
   return (address & 0x3ffffU) / 16;
 }
 
-// wgmma<input, A is MN-major, B is MN-major>(sums, a, b, add): a 64 × WIDTH product over 32 bytes
-// of k, added to the sums or replacing them. Only 16-bit inputs may be MN-major. A thread's
-// two rows and its pairs of columns lie as those of mma.sync do.
-// clang-format off
-#define REGISTERS_16 "%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15"
-#define REGISTERS_32 REGISTERS_16 \
-  ", %16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31"
-#define REGISTERS_48 REGISTERS_32 \
-  ", %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47"
-#define REGISTERS_64 REGISTERS_48 \
-  ", %48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63"
-#define REGISTERS_80 REGISTERS_64 \
-  ", %64, %65, %66, %67, %68, %69, %70, %71, %72, %73, %74, %75, %76, %77, %78, %79"
-#define REGISTERS_96 REGISTERS_80 \
-  ", %80, %81, %82, %83, %84, %85, %86, %87, %88, %89, %90, %91, %92, %93, %94, %95"
-#define REGISTERS_112 REGISTERS_96 \
-  ", %96, %97, %98, %99, %100, %101, %102, %103, %104, %105, %106, %107, %108, %109, %110, %111"
-#define REGISTERS_128 REGISTERS_112 \
-  ", %112, %113, %114, %115, %116, %117, %118, %119, %120, %121, %122, %123, %124, %125, %126, %127"
+/// The columns of an instruction.
+template <int kColumns>
+using Width = std::integral_constant<int, kColumns>;
 
-#define FOUR(c, i) \
-  c(sums[0][(i) / 2]), c(sums[0][(i) / 2 + 1]), c(sums[1][(i) / 2]), c(sums[1][(i) / 2 + 1])
-#define SIXTEEN(c, i) FOUR(c, i), FOUR(c, (i) + 4), FOUR(c, (i) + 8), FOUR(c, (i) + 12)
-#define SUMS_32(c) SIXTEEN(c, 0), SIXTEEN(c, 16)
-#define SUMS_48(c) SUMS_32(c), SIXTEEN(c, 32)
-#define SUMS_64(c) SUMS_48(c), SIXTEEN(c, 48)
-#define SUMS_80(c) SUMS_64(c), SIXTEEN(c, 64)
-#define SUMS_96(c) SUMS_80(c), SIXTEEN(c, 80)
-#define SUMS_112(c) SUMS_96(c), SIXTEEN(c, 96)
-#define SUMS_128(c) SUMS_112(c), SIXTEEN(c, 112)
+// wgmma<input, A is MN-major, B is MN-major>(width, sums, a, b, add): a 64 × width product over 32
+// bytes of k, added to the first of the sums or replacing them. Only 16-bit inputs may be MN-major,
+// and an e5m2 A goes with an e4m3 B. A thread's two rows and its pairs of columns lie as those of
+// mma.sync do.
+// clang-format off
+#define REGISTERS_8 "%0, %1, %2, %3, %4, %5, %6, %7"
+#define REGISTERS_16 REGISTERS_8 ", %8, %9, %10, %11, %12, %13, %14, %15"
+#define REGISTERS_24 REGISTERS_16 ", %16, %17, %18, %19, %20, %21, %22, %23"
+#define REGISTERS_32 REGISTERS_24 ", %24, %25, %26, %27, %28, %29, %30, %31"
+#define REGISTERS_40 REGISTERS_32 ", %32, %33, %34, %35, %36, %37, %38, %39"
+#define REGISTERS_48 REGISTERS_40 ", %40, %41, %42, %43, %44, %45, %46, %47"
+#define REGISTERS_56 REGISTERS_48 ", %48, %49, %50, %51, %52, %53, %54, %55"
+#define REGISTERS_64 REGISTERS_56 ", %56, %57, %58, %59, %60, %61, %62, %63"
+#define REGISTERS_72 REGISTERS_64 ", %64, %65, %66, %67, %68, %69, %70, %71"
+#define REGISTERS_80 REGISTERS_72 ", %72, %73, %74, %75, %76, %77, %78, %79"
+#define REGISTERS_88 REGISTERS_80 ", %80, %81, %82, %83, %84, %85, %86, %87"
+#define REGISTERS_96 REGISTERS_88 ", %88, %89, %90, %91, %92, %93, %94, %95"
+#define REGISTERS_104 REGISTERS_96 ", %96, %97, %98, %99, %100, %101, %102, %103"
+#define REGISTERS_112 REGISTERS_104 ", %104, %105, %106, %107, %108, %109, %110, %111"
+#define REGISTERS_120 REGISTERS_112 ", %112, %113, %114, %115, %116, %117, %118, %119"
+#define REGISTERS_128 REGISTERS_120 ", %120, %121, %122, %123, %124, %125, %126, %127"
+
+#define FOUR(c, j) c(sums[0][j]), c(sums[0][(j) + 1]), c(sums[1][j]), c(sums[1][(j) + 1])
+#define EIGHT(c, i) FOUR(c, (i) / 2), FOUR(c, (i) / 2 + 2)
+#define SUMS_8(c) EIGHT(c, 0)
+#define SUMS_16(c) SUMS_8(c), EIGHT(c, 8)
+#define SUMS_24(c) SUMS_16(c), EIGHT(c, 16)
+#define SUMS_32(c) SUMS_24(c), EIGHT(c, 24)
+#define SUMS_40(c) SUMS_32(c), EIGHT(c, 32)
+#define SUMS_48(c) SUMS_40(c), EIGHT(c, 40)
+#define SUMS_56(c) SUMS_48(c), EIGHT(c, 48)
+#define SUMS_64(c) SUMS_56(c), EIGHT(c, 56)
+#define SUMS_72(c) SUMS_64(c), EIGHT(c, 64)
+#define SUMS_80(c) SUMS_72(c), EIGHT(c, 72)
+#define SUMS_88(c) SUMS_80(c), EIGHT(c, 80)
+#define SUMS_96(c) SUMS_88(c), EIGHT(c, 88)
+#define SUMS_104(c) SUMS_96(c), EIGHT(c, 96)
+#define SUMS_112(c) SUMS_104(c), EIGHT(c, 104)
+#define SUMS_120(c) SUMS_112(c), EIGHT(c, 112)
+#define SUMS_128(c) SUMS_120(c), EIGHT(c, 120)
 
 #define WGMMA(WIDTH, COUNT, A, B, ADD, TYPES, CONSTRAINT, TAIL) \
   asm volatile("{ .reg .pred add; setp.ne.b32 add, %" #ADD ", 0;\n" \
@@ -96,8 +111,10 @@ __device__ inline std::uint32_t descriptor_address(std::uint32_t address) {
 
 // COUNT is the sums in each thread. The other five number the operands that follow them.
 #define WGMMA_WIDTH(WIDTH, COUNT, A, B, ADD, MAJOR_A, MAJOR_B) \
-  template <Scalar kInput, bool kMnMajorA, bool kMnMajorB, class Sum> \
-  __device__ void wgmma(Sum (&sums)[2][(COUNT) / 2], std::uint64_t a, std::uint64_t b, bool add) { \
+  template <Scalar kInput, bool kMnMajorA, bool kMnMajorB, class Sum, int kCount> \
+  __device__ void wgmma(Width<WIDTH>, Sum (&sums)[2][kCount], std::uint64_t a, std::uint64_t b, \
+                        bool add) { \
+    static_assert(2 * kCount >= (COUNT)); \
     if constexpr (kInput == Scalar::kF16) { \
       WGMMA(WIDTH, COUNT, A, B, ADD, "k16.f32.f16.f16", "+f", ", 1, 1, %" #MAJOR_A ", %" #MAJOR_B); \
     } else if constexpr (kInput == Scalar::kBf16) { \
@@ -106,16 +123,28 @@ __device__ inline std::uint32_t descriptor_address(std::uint32_t address) {
       WGMMA(WIDTH, COUNT, A, B, ADD, "k8.f32.tf32.tf32", "+f", ", 1, 1"); \
     } else if constexpr (kInput == Scalar::kE4m3) { \
       WGMMA(WIDTH, COUNT, A, B, ADD, "k32.f32.e4m3.e4m3", "+f", ", 1, 1"); \
+    } else if constexpr (kInput == Scalar::kE5m2) { \
+      WGMMA(WIDTH, COUNT, A, B, ADD, "k32.f32.e5m2.e4m3", "+f", ", 1, 1"); \
     } else { \
       WGMMA(WIDTH, COUNT, A, B, ADD, "k32.s32.s8.s8", "+r", ""); \
     } \
   }
 
+WGMMA_WIDTH(16, 8, 8, 9, 10, 11, 12)
+WGMMA_WIDTH(32, 16, 16, 17, 18, 19, 20)
+WGMMA_WIDTH(48, 24, 24, 25, 26, 27, 28)
 WGMMA_WIDTH(64, 32, 32, 33, 34, 35, 36)
+WGMMA_WIDTH(80, 40, 40, 41, 42, 43, 44)
 WGMMA_WIDTH(96, 48, 48, 49, 50, 51, 52)
+WGMMA_WIDTH(112, 56, 56, 57, 58, 59, 60)
 WGMMA_WIDTH(128, 64, 64, 65, 66, 67, 68)
+WGMMA_WIDTH(144, 72, 72, 73, 74, 75, 76)
 WGMMA_WIDTH(160, 80, 80, 81, 82, 83, 84)
+WGMMA_WIDTH(176, 88, 88, 89, 90, 91, 92)
 WGMMA_WIDTH(192, 96, 96, 97, 98, 99, 100)
+WGMMA_WIDTH(208, 104, 104, 105, 106, 107, 108)
+WGMMA_WIDTH(224, 112, 112, 113, 114, 115, 116)
+WGMMA_WIDTH(240, 120, 120, 121, 122, 123, 124)
 WGMMA_WIDTH(256, 128, 128, 129, 130, 131, 132)
 // clang-format on
 

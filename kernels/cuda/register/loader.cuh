@@ -11,15 +11,6 @@ namespace gemmflops::gpu {
 /// How an operand is read. The 16-byte ways need stored rows that are a multiple of 16 bytes.
 enum class Access : std::uint8_t { kPacksAlongK, kPacksAlongSide, kElements };
 
-/// A or B, seen as `side` rows of `depth` values.
-template <class T>
-struct OperandView {
-  const T* first;
-  Index side;
-  Index depth;
-  bool k_major;
-};
-
 /// The padding spreads the transposing writes over the banks.
 template <class T, int kSide>
 inline constexpr int kTilePitch = kSide + 16 / sizeof(T);
@@ -31,17 +22,19 @@ class TileLoader {
 
   /// The first tile starts at `first_depth`, which is negative when k is ragged. Handling that
   /// piece first leaves the later ones without a test.
-  __device__ TileLoader(const OperandView<T>& operand, Index first_row, Index first_depth, T* tile)
+  __device__ TileLoader(const void* first, const MatrixDesc& operand, Index matrix, Index first_row,
+                        Index first_depth, T* tile)
       : k_major_(kAccess == Access::kElements ? operand.k_major : kAccess == Access::kPacksAlongK),
-        step_(k_major_ ? kDepth : kDepth * operand.side),
+        step_(k_major_ ? kDepth : kDepth * operand.stride),
         target_(tile + place_of(0)) {
 #pragma unroll
     for (int i = 0; i < kLoads; ++i) {
       // Rows past the edge repeat the last ones. Their results are never stored.
       const Index row = min(first_row + row_of(i), operand.side - (k_major_ ? 1 : kWidth));
       const Index depth = first_depth + depth_of(i);
-      sources_[i] =
-          operand.first + (k_major_ ? row * operand.depth + depth : depth * operand.side + row);
+      sources_[i] = static_cast<const T*>(first) +
+                    (k_major_ ? (matrix * operand.side + row) * operand.stride + depth
+                              : (matrix * operand.depth + depth) * operand.stride + row);
       held_[i] = depth < 0 ? Held{} : *reinterpret_cast<const Held*>(sources_[i]);
     }
   }

@@ -8,12 +8,8 @@
 // Protocol: loads are double-buffered twice. The next stage comes from global memory, through
 // registers, while this one is multiplied, and so does the next fragment from shared memory. One
 // __syncthreads a step swaps the stages.
-#include "kernels/cuda/common/epilogue.cuh"
-#include "kernels/cuda/common/launch.cuh"
-#include "kernels/cuda/common/split_k.hpp"
-#include "kernels/cuda/common/stream_k.cuh"
+#include "kernels/cuda/common/block_kernel.cuh"
 #include "kernels/cuda/gpu_kernels.hpp"
-#include "kernels/cuda/ptx/dependent_launch.cuh"
 #include "kernels/cuda/register/loader.cuh"
 #include "kernels/cuda/register/tiles.hpp"
 
@@ -30,15 +26,19 @@ struct Config {
   using Value = typename Types<kTile.dtype>::Sum;
   static constexpr int kTileM = kTile.rows;
   static constexpr int kTileN = kTile.columns;
-  static constexpr int kTileK = kTile.depth;
+  static constexpr int kTileK = kTile.depth();
   static constexpr int kThreadM = kTile.thread_rows;
   static constexpr int kThreadN = kTile.thread_columns;
-  static constexpr int kBlocksPerSm = kTile.least_blocks;
-  static constexpr int kThreads = kTileM / kThreadM * (kTileN / kThreadN);
+  static constexpr int kBlocksPerSm = kTile.blocks_per_sm;
+  static constexpr int kThreads = kTile.threads();
   static constexpr int kWarpsAcross = kTileN / (kLanesAcross * kThreadN);
   static constexpr int kPack = 16 / sizeof(Value);
   static constexpr int kSizeA = kTileK * kTilePitch<Value, kTileM>;
   static constexpr int kStageSize = kSizeA + kTileK * kTilePitch<Value, kTileN>;
+  static constexpr bool kHasStreamK = kTile.has_stream_k();
+  static constexpr bool kSumsInCluster = kTile.sums_in_cluster();
+  static constexpr int kSharedSize =
+      std::max(2 * kStageSize, kSumsInCluster ? kTileM* cluster_sum_pitch(kTileN) : 0);
   using Sums = Accumulators<Value, Spacing<kThreadM, kPack, kPack * kLanesDown>,
                             Spacing<kThreadN, kPack, kPack * kLanesAcross>>;
 };
@@ -70,27 +70,29 @@ __device__ void add_outer_product(T (&sums)[kRows][kColumns], const T (&a)[kRows
   }
 }
 
+/// Reading single elements takes more registers than two large blocks have.
+template <class S>
+constexpr int blocks_per_sm(Access access) {
+  return access == Access::kElements && S::kThreads == 256 ? 1 : S::kBlocksPerSm;
+}
+
 template <class S, Access kAccessA, Access kAccessB, class T = typename S::Value>
-__global__ void __launch_bounds__(S::kThreads, S::kBlocksPerSm)
-    register_kernel(Problem problem, const T* all_of_a, const T* all_of_b, Epilogue<T, T> epilogue,
-                    TileScheduler scheduler, Fixup fixup, Condition condition) {
+__global__ void __launch_bounds__(S::kThreads, blocks_per_sm<S>(kAccessA))
+    register_kernel(const __grid_constant__ BlockParameters<Epilogue<T>> parameters,
+                    Condition condition) {
   using LoaderA = TileLoader<T, S::kTileM, S::kTileK, S::kThreads, kAccessA>;
   using LoaderB = TileLoader<T, S::kTileN, S::kTileK, S::kThreads, kAccessB>;
-  __shared__ __align__(16) T stages[2 * S::kStageSize];
+  __shared__ __align__(16) T stages[S::kSharedSize];
 
+  const Piece piece = parameters.own_piece();
+  const Place& tile = piece.tile;
   ptx::wait_for_previous_kernel();
-  if (!condition.holds()) return;
-  const Piece tile = scheduler.at(blockIdx.x);
-  const Index top = Index{tile.down} * S::kTileM;
-  const Index left = Index{tile.across} * S::kTileN;
-  const Index first_depth =
-      problem.k - round_up<Index>(problem.k, S::kTileK) + Index{tile.first_step} * S::kTileK;
-  LoaderA a({all_of_a + problem.a_index(tile.matrix, 0, 0), problem.m, problem.k,
-             !problem.layout.a_transposed},
-            top, first_depth, stages);
-  LoaderB b({all_of_b + problem.b_index(tile.matrix, 0, 0), problem.n, problem.k,
-             problem.layout.b_transposed},
-            left, first_depth, stages + S::kSizeA);
+  if (!condition.holds() || tile.rows <= 0) return;
+  const Index k = parameters.a.depth;
+  const Index first_depth = k - round_up<Index>(k, S::kTileK) + Index{piece.first_step} * S::kTileK;
+  LoaderA a(parameters.a_data, parameters.a, tile.matrix, tile.row, first_depth, stages);
+  LoaderB b(parameters.b_data, parameters.b, tile.b_matrix, tile.column, first_depth,
+            stages + S::kSizeA);
 
   // In this zigzag, adjacent lanes share a pack of B and lanes two apart share one of A. Shared
   // memory serves such a warp in half the cycles.
@@ -121,7 +123,7 @@ __global__ void __launch_bounds__(S::kThreads, S::kBlocksPerSm)
   __syncthreads();
   read_fragments(0);
 #pragma unroll 1
-  for (int left_to_do = tile.steps; left_to_do > 0; --left_to_do) {
+  for (int left_to_do = piece.steps; left_to_do > 0; --left_to_do) {
     if (left_to_do > 1) {
       a.fetch_next();
       b.fetch_next();
@@ -146,12 +148,12 @@ __global__ void __launch_bounds__(S::kThreads, S::kBlocksPerSm)
     read_fragments(0);
     add_outer_product(sums.values, a_fragments[1], b_fragments[1]);
   }
-  if (S::kBlocksPerSm == 1 && tile.stream_k_tile >= 0 &&
-      !fix_up(sums.values, fixup, tile.stream_k_tile * (S::kThreads / 32) + warp, tile.split)) {
-    return;
-  }
-  epilogue.write(
-      sums, {epilogue.desc, tile.matrix + tile.split * problem.batch, top + row, left + column});
+  // Wide stores would tie the accumulators to aligned registers, whose banks clash in the main
+  // loop. An addition that ptxas can't drop gives the epilogue copies.
+#pragma unroll
+  for (int i = 0; i < S::kThreadM * S::kThreadN; ++i)
+    sums.values[i / S::kThreadN][i % S::kThreadN] += 0;
+  parameters.template finish<S>(sums, piece, row, column, stages);
 }
 
 /// fp64 has only the form that reads single elements: other units are faster for it.
@@ -163,7 +165,7 @@ auto kernel_for(const Problem& problem) {
     constexpr std::array kByLayout{
         register_kernel<S, kAlongSide, kAlongSide>, register_kernel<S, kAlongSide, kAlongK>,
         register_kernel<S, kAlongK, kAlongSide>, register_kernel<S, kAlongK, kAlongK>};
-    if ((problem.a().stride | problem.b().stride) % S::kPack == 0)
+    if (reads_whole_packs(problem))
       return kByLayout.at((problem.a().k_major ? 2 : 0) + (problem.b().k_major ? 1 : 0));
   }
   return register_kernel<S, Access::kElements, Access::kElements>;
@@ -173,22 +175,11 @@ auto kernel_for(const Problem& problem) {
 
 Launcher register_launcher(const Problem& problem, const Tiling& tiling, Device& device,
                            Condition condition) {
-  const SplitK split_k(problem, tiling.splits, device);
-  const FixupScratch stream_k(problem, tiling, device);
-  const TileScheduler scheduler(problem, tiling);
   const std::size_t tile = index_of_tile(kRegisterTiles, problem.dtype, tiling);
   return with_constant<kRegisterTiles.size()>(tile, [&](auto index) -> Launcher {
     using S = Config<decltype(index)::value>;
-    using T = typename S::Value;
-    const LaunchShape shape{flat_grid(scheduler.pieces()), S::kThreads, 0, has_pdl(device.info())};
-    const auto kernel = kernel_for<S>(problem);
-    load_kernel(kernel);
-    return {tiling.name(), [=](const Operands& operands, void* stream) {
-              launch(kernel, shape, stream, problem, static_cast<const T*>(operands.a),
-                     static_cast<const T*>(operands.b), Epilogue<T, T>(split_k.output(operands)),
-                     scheduler, stream_k.fixup(), condition);
-              split_k.reduce(operands, stream);
-            }};
+    return {tiling.name(), block_launch(kernel_for<S>(problem), S::kThreads, 0, problem, tiling,
+                                        problem.a(), problem.b(), device, condition)};
   });
 }
 

@@ -3,27 +3,48 @@
 
 #include <array>
 
-#include "core/dtype.hpp"
-#include "kernels/cuda/tiling/scheduler.hpp"
+#include "kernels/cuda/tiling/cluster_sum.hpp"
 
 namespace gemmflops::gpu {
 
 struct RegisterTile {
   Dtype dtype;
-  int rows, columns, depth;
+  int rows, columns, step_depth;
   /// One thread's accumulators.
   int thread_rows, thread_columns;
   /// The compiler must leave registers for this many on an SM.
-  int least_blocks;
-  BlockCost cost;
+  int blocks_per_sm;
+
+  [[nodiscard]] constexpr int depth() const { return step_depth; }
+  [[nodiscard]] constexpr int threads() const {
+    return rows / thread_rows * (columns / thread_columns);
+  }
+  /// Where an SM holds several blocks, the last wave is short enough as it is.
+  [[nodiscard]] constexpr bool has_stream_k() const { return blocks_per_sm == 1; }
+  /// The sums must fit static shared memory.
+  [[nodiscard]] constexpr bool sums_in_cluster() const {
+    return cluster_sum_bytes(rows, columns, size_of(describe(dtype).sum)) <= 48 * 1024;
+  }
 };
 
 inline constexpr auto kRegisterTiles = std::to_array<RegisterTile>({
-    {Dtype::kFp32, 128, 256, 8, 8, 16, 1, {2420, 7600}},
-    {Dtype::kFp32, 128, 64, 8, 8, 8, 3, {665, 1450, 3, 0.37}},
-    {Dtype::kFp32, 64, 128, 8, 8, 8, 3, {665, 1500, 3, 0.37}},
-    {Dtype::kFp32, 16, 128, 32, 4, 4, 2, {995, 1650, 4, 0.13}},
-    {Dtype::kFp64, 128, 64, 8, 8, 4, 1, {1460, 1000}},
+    {Dtype::kFp32, 128, 256, 8, 8, 16, 1},
+    {Dtype::kFp32, 128, 128, 8, 8, 8, 2},
+    {Dtype::kFp32, 128, 64, 8, 8, 8, 3},
+    {Dtype::kFp32, 64, 128, 8, 8, 8, 3},
+    {Dtype::kFp32, 64, 64, 16, 4, 8, 4},
+    {Dtype::kFp32, 32, 128, 16, 4, 8, 4},
+    {Dtype::kFp64, 128, 64, 8, 8, 4, 1},
 });
+
+/// Whether it can read A and B 16 bytes at a time. An expert's first row can lie anywhere in a
+/// pack.
+inline bool reads_whole_packs(const Problem& problem) {
+  const auto is_aligned = [](const MatrixDesc& matrix) {
+    return (matrix.stride | matrix.line_length()) % 4 == 0;
+  };
+  return is_aligned(problem.a()) && is_aligned(problem.b()) &&
+         (problem.experts == 1 || problem.a().k_major);
+}
 
 }  // namespace gemmflops::gpu

@@ -34,7 +34,7 @@ struct Arrangement {
 template <bool kKMajor>
 __device__ void read_group(float (&values)[kGroup], const float* row, const MatrixDesc& given,
                            Index first) {
-  if (kKMajor && given.depth % 4 == 0 && first + kGroup <= given.depth) {
+  if (kKMajor && given.stride % 4 == 0 && first + kGroup <= given.depth) {
     const auto* packs = reinterpret_cast<const Pack<float, 4>*>(row + first);
     const Pack<float, 4> halves[2] = {packs[0], packs[1]};
 #pragma unroll
@@ -43,7 +43,7 @@ __device__ void read_group(float (&values)[kGroup], const float* row, const Matr
   }
 #pragma unroll
   for (int i = 0; i < kGroup; ++i) {
-    values[i] = first + i < given.depth ? row[(first + i) * (kKMajor ? 1 : given.side)] : 0;
+    values[i] = first + i < given.depth ? row[(first + i) * (kKMajor ? 1 : given.stride)] : 0;
   }
 }
 
@@ -60,7 +60,7 @@ __global__ void __launch_bounds__(Arrangement<kKMajor>::kThreads, kKMajor ? 8 : 
   const Index matrix = blockIdx.x / blocks_per_matrix;
   const Index row = Index{blockIdx.x % blocks_per_matrix} * Block::kRows + Block::row();
   const float* values_of_row =
-      source + matrix * given.side * given.depth + row * (kKMajor ? given.depth : 1);
+      source + matrix * given.lines() * given.stride + row * (kKMajor ? given.stride : 1);
   const Index depth = row < given.side ? plane_pitch / 2 : 0;
   const Index own_first = Block::place() * kGroup;
   if (Block::place() == 0) largest_bits[Block::row()] = small_values[Block::row()] = 0;

@@ -1,15 +1,9 @@
 #pragma once
 
 #include "device/device.hpp"
+#include "kernels/cuda/tiling/repacking.hpp"
 
 namespace gemmflops::gpu {
-
-/// An fp32 operand as pairs of fp16, K-major. Each 128 bytes of a line hold the high parts of 32
-/// values, then their low parts.
-inline MatrixDesc planes_of(const MatrixDesc& given) {
-  const Index halves = 2 * round_up<Index>(given.depth, 32);
-  return {Scalar::kF16, given.side, halves, given.batch, true, halves};
-}
 
 class SplitPlanes {
  public:

@@ -21,30 +21,20 @@ constexpr Index kLeastDepth = 64;
 
 }  // namespace
 
-std::vector<Tiling> split_tilings(const Problem& problem, const DeviceInfo& gpu) {
-  return tilings_on_wgmma({problem, planes_of(problem.a()), planes_of(problem.b())},
-                          Arithmetic::kFp16x3, gpu);
-}
-
 Launcher split_launcher(const Problem& problem, const Tiling& tiling, Device& device) {
   const SplitPlanes a(problem.a(), device);
   const SplitPlanes b(problem.b(), device);
   const Buffer hazards_buffer = device.allocate(sizeof(unsigned));
   const auto* hazards = reinterpret_cast<const unsigned*>(hazards_buffer.get());
-  const Launch multiply = fp16x3_launch({{problem, a.operand(), b.operand()},
-                                         tiling,
-                                         {problem, tiling.splits, device},
-                                         {problem, tiling, device},
-                                         device.info().processors,
-                                         {a.scales(), b.scales()},
-                                         {hazards, kHarmlessHazards}});
+  Problem scaled = problem;
+  scaled.scale = Scale::kRow;
+  const Launch multiply = fp16x3_launch(
+      {scaled, {{a.operand()}, {b.operand()}}, tiling, {hazards, kHarmlessHazards}}, device);
   // It comes last, and without split-K, so that it overwrites whatever came before.
-  const std::vector<Tiling> plain = register_tilings(problem, device.info());
-  const auto whole = [](const Tiling& other) {
-    return other.splits == 1 && other.stream_k.tiles == 0;
-  };
-  const Launch fall_back = register_launcher(problem, *std::ranges::find_if(plain, whole), device,
-                                             {hazards, ~kHarmlessHazards})
+  std::vector<Tiling> whole = tilings_of(NativeKernel::kRegister, problem, device.info());
+  std::erase_if(whole, [](const Tiling& other) { return other.splits + other.stream_k.tiles > 1; });
+  const Launch fall_back = register_launcher(problem, first_choice(whole, problem, device.info()),
+                                             device, {hazards, ~kHarmlessHazards})
                                .launch;
 
   const auto launch = [=](const Operands& operands, void* stream) {
@@ -52,7 +42,9 @@ Launcher split_launcher(const Problem& problem, const Tiling& tiling, Device& de
     CHECK_CUDA(cudaMemsetAsync(found, 0, sizeof *found, static_cast<cudaStream_t>(stream)));
     a.run(operands.a, found, stream);
     b.run(operands.b, found, stream);
-    multiply({a.data(), b.data(), operands.c0, operands.c}, stream);
+    multiply({a.data(), b.data(), operands.c0, operands.c, operands.bias, a.scales(), b.scales(),
+              operands.expert_offsets},
+             stream);
     fall_back(operands, stream);
   };
   return {tiling.name(), launch, Emulation{"fp16x3", Dtype::kFp16, 3}, wgmma_toolkit_caveat()};
@@ -60,7 +52,9 @@ Launcher split_launcher(const Problem& problem, const Tiling& tiling, Device& de
 
 std::vector<Launcher> prepare_split(const Problem& problem, Device& device) {
   if (problem.k >= kLeastDepth) {
-    return {split_launcher(problem, split_tilings(problem, device.info()).at(0), device)};
+    const DeviceInfo& gpu = device.info();
+    return {
+        split_launcher(problem, first_choice(fp16x3_tilings(problem, gpu), problem, gpu), device)};
   }
   std::vector<Launcher> launchers = prepare_register(problem, device);
   launchers.at(0).variant.insert(0, "k is too short to split: register ");

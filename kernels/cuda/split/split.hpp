@@ -6,10 +6,9 @@ namespace gemmflops::gpu {
 
 std::vector<Launcher> prepare_split(const Problem& problem, Device& device);
 
-std::vector<Tiling> split_tilings(const Problem& problem, const DeviceInfo& gpu);
 Launcher split_launcher(const Problem& problem, const Tiling& tiling, Device& device);
 
 /// The wgmma kernel, on the planes of planes.hpp.
-Launch fp16x3_launch(const WgmmaJob& job);
+Launch fp16x3_launch(const WgmmaJob& job, Device& device);
 
 }  // namespace gemmflops::gpu

@@ -1,33 +1,23 @@
-// The rules that choose a kernel and its tiling. They run on the host, and time nothing.
+// The rule that chooses a kernel and its tiling. It runs on the host, and times nothing.
 #pragma once
 
-#include <cstdint>
-#include <vector>
-
-#include "device/device_info.hpp"
-#include "kernels/cuda/wgmma/tiles.hpp"
+#include "kernels/cuda/tiling/candidates.hpp"
+#include "kernels/cuda/tiling/cost_model.hpp"
 
 namespace gemmflops::gpu {
 
-// Each gives the tilings that its kernel can run, the one expected to be fastest first.
+/// In SM cycles, with all that a launch does: repacking and reducing too.
+double estimate_cycles(const Problem& problem, const Tiling& tiling, const DeviceInfo& gpu,
+                       const CostModel& model = {});
 
-std::vector<Tiling> wgmma_tilings(const Problem& problem, const DeviceInfo& gpu);
-std::vector<Tiling> mma_tilings(const Problem& problem, const DeviceInfo& gpu);
-std::vector<Tiling> register_tilings(const Problem& problem, const DeviceInfo& gpu);
+/// Up to `count` of the tilings, starting with the one expected to be fastest. The estimates of
+/// tilings that are alike err together, so one that is unlike those before it moves up.
+std::vector<Tiling> shortlist(const std::vector<Tiling>& tilings, const Problem& problem,
+                              const DeviceInfo& gpu, std::size_t count);
 
-/// For a kernel that brings wgmma operands and an arithmetic of its own.
-std::vector<Tiling> tilings_on_wgmma(const WgmmaProduct& product, Arithmetic arithmetic,
-                                     const DeviceInfo& gpu);
-
-enum class NativeKernel : std::uint8_t { kTiled, kRegister, kMma, kWgmma };
-
-/// What `tuned` runs.
-NativeKernel choose_native_kernel(const Problem& problem, const DeviceInfo& gpu);
-
-/// Estimates one step of the wgmma kernel's main loop.
-double wgmma_step_cycles(const WgmmaProduct& product, const Tiling& tiling, int sms);
-
-/// Estimates the wgmma kernel's time, without any repacking, reducing or fix-up.
-double wgmma_cycles(const WgmmaProduct& product, const Tiling& tiling, int sms);
+inline Tiling first_choice(const std::vector<Tiling>& tilings, const Problem& problem,
+                           const DeviceInfo& gpu) {
+  return shortlist(tilings, problem, gpu, 1).at(0);
+}
 
 }  // namespace gemmflops::gpu

@@ -1,125 +1,89 @@
-// How a product is cut into pieces of work, and the tile scheduler that says which piece is which.
+// The tile scheduler: which piece of work is which.
 #pragma once
 
 #include <algorithm>
-#include <stdexcept>
-#include <string>
 
-#include "core/problem.hpp"
 #include "kernels/cuda/tiling/divisor.hpp"
+#include "kernels/cuda/tiling/tiling.hpp"
 
 namespace gemmflops::gpu {
 
-/// Stream-K, for the last wave alone. Where that wave doesn't fill the card (wave quantisation),
-/// each of its tiles hands the end of its k to the SMs that would idle, in one or more shares. Rows
-/// call it `tail-split`.
-struct StreamK {
-  /// Counted in clusters' tiles, where there are clusters.
-  int tiles = 0;
-  int shares = 0;
-  int steps_per_share = 0;
+/// A part of C, by its corner and its size. The size is zero or less where none of it exists.
+struct Place {
+  /// Of A and C.
+  unsigned matrix;
+  /// The same, or the expert.
+  unsigned b_matrix;
+  /// Which of the tile's pieces computes it, along k.
+  unsigned split;
+  unsigned row;
+  unsigned column;
+  int rows;
+  int columns;
 
-  bool operator==(const StreamK&) const = default;
-};
-
-/// How the products are made and summed.
-enum class Arithmetic : std::uint8_t {
-  /// By the unit's own instruction, in its accumulators.
-  kNative,
-  /// The tensor core starts from zero in each stage, and its result is added in fp32 registers.
-  kPromoted,
-  /// Promoted, with three fp16 products for each fp32 one: see split/split.cpp.
-  kFp16x3,
-};
-
-/// What a kernel's rule chooses for a problem.
-struct Tiling {
-  int rows = 0;
-  int columns = 0;
-  /// The k of one step of the main loop.
-  int depth = 0;
-  /// Split-K: the blocks that share each tile's k.
-  int splits = 1;
-  /// Blocks of a cluster take neighbouring tiles, and multicast what they share.
-  int cluster_down = 1;
-  int cluster_across = 1;
-  /// The height of the bands in which tiles are numbered: see TileScheduler.
-  int band_rows = 2048;
-  /// Only without splits.
-  StreamK stream_k{};
-  Arithmetic arithmetic = Arithmetic::kNative;
-
-  bool operator==(const Tiling&) const = default;
-
-  [[nodiscard]] int cluster_blocks() const { return cluster_down * cluster_across; }
-
-  /// Pieces of work, counting the spare one of a cluster that hangs over the edge.
-  [[nodiscard]] Index blocks(const Problem& problem) const {
-    return round_up<Index>(ceil_div<Index>(problem.m, rows), cluster_down) *
-           round_up<Index>(ceil_div<Index>(problem.n, columns), cluster_across) * problem.batch *
-           splits;
+  /// What is left of it from further down and across.
+  [[nodiscard]] GEMMFLOPS_HOST_DEVICE Place from(int down, int across) const {
+    return {matrix,
+            b_matrix,
+            split,
+            row + static_cast<unsigned>(down),
+            column + static_cast<unsigned>(across),
+            rows - down,
+            columns - across};
   }
-
-  /// Of the longest piece.
-  [[nodiscard]] Index steps(const Problem& problem) const {
-    return ceil_div<Index>(ceil_div<Index>(problem.k, depth), splits);
-  }
-
-  /// How many pieces the busiest SM works through.
-  [[nodiscard]] double waves(const Problem& problem, int sms) const {
-    return static_cast<double>(ceil_div<Index>(blocks(problem), sms - sms % cluster_blocks())) -
-           stream_k.shares * stream_k.steps_per_share / static_cast<double>(steps(problem));
-  }
-
-  [[nodiscard]] std::string name() const {
-    std::string text =
-        std::to_string(rows) + "x" + std::to_string(columns) + "x" + std::to_string(depth);
-    if (cluster_blocks() > 1) {
-      text += " cluster " + std::to_string(cluster_down) + "x" + std::to_string(cluster_across);
-    }
-    if (stream_k.tiles > 0) text += " tail-split " + std::to_string(1 + stream_k.shares);
-    return splits > 1 ? text + " split-k " + std::to_string(splits) : text;
+  [[nodiscard]] GEMMFLOPS_HOST_DEVICE Place at_most(int height, int width) const {
+    return {matrix,
+            b_matrix,
+            split,
+            row,
+            column,
+            rows < height ? rows : height,
+            columns < width ? columns : width};
   }
 };
-
-/// The row of a kernel's table that has the tiling's tile.
-template <class Tiles>
-std::size_t index_of_tile(const Tiles& tiles, Dtype dtype, const Tiling& tiling) {
-  const auto* found = std::ranges::find_if(tiles, [&](const auto& tile) {
-    return tile.dtype == dtype && tile.rows == tiling.rows && tile.columns == tiling.columns;
-  });
-  if (found == tiles.end()) throw std::logic_error("the kernel has no tile " + tiling.name());
-  return static_cast<std::size_t>(found - tiles.begin());
-}
 
 /// One block's work, or one cluster's: a tile of C, over some of the steps along k.
 struct Piece {
-  unsigned matrix;
-  unsigned down;
-  unsigned across;
-  /// Which of the tile's pieces it is, along k.
-  unsigned split;
+  Place tile;
   int first_step;
   int steps;
   /// Among stream-K's tiles, and -1 for a tile before them.
   int stream_k_tile;
 };
 
+/// How far a persistent worker has come through the experts.
+struct ExpertCursor {
+  unsigned expert = 0;
+  /// The number of that expert's first piece.
+  unsigned first = 0;
+};
+
 /// Rasterises the tiles in bands, column by column within a band. The blocks that run together then
 /// cover a patch of C as high as a band, and share their inputs through L2. Stream-K's shares come
 /// last.
+///
+/// Only the device knows the experts' rows, so each expert gets one row of tiles more than its
+/// share of m would fill. That is always enough, and what is not needed is empty.
 class TileScheduler {
  public:
   TileScheduler(const Problem& problem, const Tiling& tiling)
-      : down_(count(problem.m, tiling.rows * tiling.cluster_down)),
-        across_(count(problem.n, tiling.columns * tiling.cluster_across)),
+      : m_(static_cast<unsigned>(problem.m)),
+        n_(static_cast<unsigned>(problem.n)),
+        experts_(static_cast<unsigned>(problem.experts)),
+        rows_(Index{tiling.rows} * tiling.cluster_down),
+        columns_(static_cast<unsigned>(tiling.columns * tiling.cluster_across)),
+        down_(experts_ > 1 ? m_ / rows_ + experts_ : ceil_div(m_, rows_.value())),
+        across_(ceil_div(n_, columns_)),
         batch_(problem.batch),
-        band_(std::min(down_, count(tiling.band_rows, tiling.rows * tiling.cluster_down))),
+        cluster_splits_(tiling.cluster_splits()),
+        band_(std::min(down_, ceil_div(static_cast<unsigned>(tiling.band_rows), rows_.value()))),
         last_band_(1 + (down_ - 1) % band_),
         tiles_in_band_(Index{across_} * band_.value()),
         tiles_in_matrix_(Index{across_} * down_),
-        short_split_(count(problem.k, tiling.depth) / static_cast<unsigned>(tiling.splits)),
-        long_splits_(count(problem.k, tiling.depth) % static_cast<unsigned>(tiling.splits)),
+        short_split_(
+            static_cast<unsigned>(ceil_div<Index>(problem.k, tiling.depth) / tiling.splits)),
+        long_splits_(
+            static_cast<unsigned>(ceil_div<Index>(problem.k, tiling.depth) % tiling.splits)),
         first_share_(Index{down_} * across_ * problem.batch * tiling.splits),
         stream_k_(tiling.stream_k) {}
 
@@ -127,8 +91,9 @@ class TileScheduler {
     return first_share_ + Index{stream_k_.tiles} * stream_k_.shares;
   }
 
-  /// `pieces()` must fit 31 bits.
+  /// `pieces()` must fit 31 bits. The splits of a cluster have neighbouring numbers.
   [[nodiscard]] GEMMFLOPS_HOST_DEVICE Piece at(unsigned number) const {
+    if (stream_k_.tiles == 0) return whole_at(number);
     const int past_tiles = static_cast<int>(number) - static_cast<int>(first_share_);
     int share = 0;
     while (share < stream_k_.shares && past_tiles >= share * stream_k_.tiles) ++share;
@@ -137,10 +102,26 @@ class TileScheduler {
     piece.stream_k_tile = past_tiles + (1 - share) * stream_k_.tiles;
     piece.steps -= stream_k_.shares * stream_k_.steps_per_share;
     if (share > 0) {
-      piece.split = static_cast<unsigned>(share);
+      piece.tile.split = static_cast<unsigned>(share);
       piece.first_step = piece.steps + (share - 1) * stream_k_.steps_per_share;
       piece.steps = stream_k_.steps_per_share;
     }
+    return piece;
+  }
+
+  /// The same for a kernel with a block for each piece, where there may be experts.
+  [[nodiscard]] GEMMFLOPS_HOST_DEVICE Piece at(unsigned number, const std::int32_t* offsets) const {
+    Piece piece = at(number);
+    if (offsets == nullptr) return piece;
+    const auto start_of = [&](unsigned expert) {
+      return static_cast<unsigned>(offsets[expert]) / rows_ + expert;
+    };
+    const unsigned down = piece.tile.row / rows_;
+    unsigned expert = 0;
+    for (unsigned count = experts_; count > 1; count -= count / 2) {
+      if (start_of(expert + count / 2) <= down) expert += count / 2;
+    }
+    move_to_expert(piece.tile, offsets, expert, down - start_of(expert));
     return piece;
   }
 
@@ -153,33 +134,81 @@ class TileScheduler {
     return number < first_share ? static_cast<unsigned>(pieces()) : number + workers - tiles;
   }
 
- private:
-  static unsigned count(Index extent, int size) {
-    return static_cast<unsigned>(ceil_div<Index>(extent, size));
+  /// A persistent kernel numbers only the experts' tiles that exist, so that its workers get equal
+  /// shares. `number` must not fall from call to call. The piece after the last has no steps.
+  [[nodiscard]] GEMMFLOPS_HOST_DEVICE Piece among_experts(unsigned number,
+                                                          const std::int32_t* offsets,
+                                                          ExpertCursor& cursor) const {
+    unsigned down = 0;
+    for (std::int32_t begin = offsets[cursor.expert];; cursor.first += down * across_) {
+      if (cursor.expert == experts_) return {};
+      const std::int32_t end = offsets[cursor.expert + 1];
+      down = end == begin ? 0 : static_cast<unsigned>(end - begin - 1) / rows_ + 1;
+      if (number < cursor.first + down * across_) break;
+      begin = end;
+      ++cursor.expert;
+    }
+    // Bands of like height: a thin last one would read all of B for a few rows.
+    const unsigned bands = (down + band_.value() / 2) / band_;
+    const unsigned band = bands > 1 ? ceil_div(down, bands) : down;
+    const unsigned within = number - cursor.first;
+    const unsigned top = within / (band * across_) * band;
+    const unsigned height = down - top < band ? down - top : band;
+    const unsigned in_band = within - top * across_;
+    Piece piece = piece_of(0, 0, 0, in_band / height);
+    move_to_expert(piece.tile, offsets, cursor.expert, top + in_band % height);
+    return piece;
   }
 
+ private:
   [[nodiscard]] GEMMFLOPS_HOST_DEVICE Piece whole_at(unsigned number) const {
-    const unsigned within = number % tiles_in_matrix_;
-    const unsigned copy = number / tiles_in_matrix_;
+    const unsigned tile = number / cluster_splits_;
+    const unsigned within = tile % tiles_in_matrix_;
+    const unsigned copy = tile / tiles_in_matrix_;
     const unsigned band = within / tiles_in_band_;
     const unsigned top = band * band_.value();
     const Divisor height = top + band_.value() < down_ ? band_ : last_band_;
     const unsigned in_band = within - top * across_;
     // Every other band runs backwards, and so starts on the part of B that is still in L2.
     const unsigned across = band % 2 == 0 ? in_band / height : across_ - 1 - in_band / height;
-    const unsigned split = copy / batch_;
-    return {copy % batch_,
-            top + in_band % height,
-            across,
-            split,
-            static_cast<int>(split * short_split_ + (split < long_splits_ ? split : long_splits_)),
-            static_cast<int>(short_split_ + (split < long_splits_ ? 1 : 0)),
-            -1};
+    return piece_of(copy % batch_, copy / batch_ + number % cluster_splits_, top + in_band % height,
+                    across);
   }
 
+  [[nodiscard]] GEMMFLOPS_HOST_DEVICE Piece piece_of(unsigned matrix, unsigned split, unsigned down,
+                                                     unsigned across) const {
+    const unsigned row = down * rows_.value();
+    const unsigned column = across * columns_;
+    const Place rest{matrix,
+                     matrix,
+                     split,
+                     row,
+                     column,
+                     static_cast<int>(m_ - row),
+                     static_cast<int>(n_ - column)};
+    return {rest.at_most(static_cast<int>(rows_.value()), static_cast<int>(columns_)),
+            static_cast<int>(split * short_split_ + (split < long_splits_ ? split : long_splits_)),
+            static_cast<int>(short_split_ + (split < long_splits_ ? 1 : 0)), -1};
+  }
+
+  GEMMFLOPS_HOST_DEVICE void move_to_expert(Place& tile, const std::int32_t* offsets,
+                                            unsigned expert, unsigned down) const {
+    tile.b_matrix = expert;
+    tile.row = static_cast<unsigned>(offsets[expert]) + down * rows_.value();
+    tile.rows = static_cast<int>(static_cast<unsigned>(offsets[expert + 1]) - tile.row);
+    tile = tile.at_most(static_cast<int>(rows_.value()), tile.columns);
+  }
+
+  unsigned m_;
+  unsigned n_;
+  unsigned experts_;
+  /// Of a cluster's tile.
+  Divisor rows_;
+  unsigned columns_;
   unsigned down_;
   unsigned across_;
   Divisor batch_;
+  Divisor cluster_splits_;
   Divisor band_;
   Divisor last_band_;
   Divisor tiles_in_band_;
@@ -189,19 +218,6 @@ class TileScheduler {
   unsigned long_splits_;
   Index first_share_;
   StreamK stream_k_;
-};
-
-/// What a tile costs, in SM cycles, in a kernel that is bound by its arithmetic and has a block for
-/// each piece. The figures were fitted to random shapes on an H100.
-struct BlockCost {
-  double step_cycles = 0;
-  /// Prologue and epilogue.
-  double fixed_cycles = 0;
-  /// The blocks that an SM holds at once.
-  int per_sm = 1;
-  /// An SM with fewer blocks than it can hold has too few warps to hide their waits. For each that
-  /// its last round lacks, it loses this share of a block's time.
-  double lost_per_vacancy = 0;
 };
 
 }  // namespace gemmflops::gpu

@@ -8,89 +8,56 @@
 
 #include "kernels/cuda/common/epilogue.cuh"
 #include "kernels/cuda/ptx/tma.cuh"
-#include "kernels/cuda/tiling/scheduler.hpp"
-#include "kernels/cuda/wgmma/tiles.hpp"
 #include "kernels/cuda/wgmma/wgmma.hpp"
 
 namespace gemmflops::gpu {
 
 /// A dtype as the tensor cores multiply it.
-template <Dtype kType>
-struct Math : Types<kType> {
-  static constexpr Dtype kDtype = kType;
-  static constexpr Arithmetic kArithmetic = wgmma_arithmetic(kType);
+template <Dtype kDtype, Arithmetic kHow>
+struct Math : Types<kDtype> {
+  using Epilogue = EpilogueOf<kDtype>;
+  static constexpr Arithmetic kArithmetic = kHow;
   static constexpr int kProducts = 4;
-  /// The quarters of a stage's lines that a promoted stage multiplies, in order.
+  /// The quarters of A's and of B's lines that a promoted stage multiplies, in order.
   __device__ static constexpr int2 quarters(int product) { return {product, product}; }
-  /// The last step before the epilogue.
-  template <class Sums>
-  __device__ static void finish(Sums& /*sums*/, const Place& /*place*/,
-                                const WgmmaScales& /*scales*/, const MatrixDesc& /*c*/) {}
 };
 
-inline constexpr int kLineBytes = 128;
-inline constexpr int kWarpgroupRows = 64;
-inline constexpr int kWarpRows = 16;
-
-/// An MN-major tile comes in blocks of this many rows.
-__host__ __device__ constexpr int mn_block(int side) { return side % 64 == 0 ? 64 : 32; }
-
-template <class MathType, int kTileRows, int kTileColumns>
-struct WgmmaConfig : MathType {
-  using typename MathType::Output;
-  using typename MathType::Sum;
+template <class Math, int kTileRows>
+struct WgmmaConfig : Math {
+  using typename Math::Sum;
 
   static constexpr int kRows = kTileRows;
-  static constexpr int kColumns = kTileColumns;
-  static constexpr int kDepth = kLineBytes / size_of(MathType::kInput);
+  static constexpr int kMostColumns = widest_tile(Math::kArithmetic, Math::kInput, kRows);
+  static constexpr int kDepth = kLineBytes / size_of(Math::kInput);
+  using Sums = Accumulators<Sum, Spacing<2, 1, 8>, Spacing<kMostColumns / 4, 2, 8>>;
+
   static constexpr int kConsumers = kRows / kWarpgroupRows;
   static constexpr int kThreads = 128 * (1 + kConsumers);
-  /// setmaxnreg shares out what the block starts with: 65536 registers, rounded down to 8 a thread.
-  static constexpr int kProducerRegisters = kConsumers == 3 ? 32 : 24;
-  static constexpr int kConsumerRegisters = kConsumers == 3 ? 160 : 240;
-  static constexpr int kSums = kColumns / 2;
-  using Sums = Accumulators<Sum, Spacing<2, 1, 8>, Spacing<kSums / 2, 2, 8>>;
-  static constexpr bool kHasStreamK = WgmmaTile{kRows, kColumns}.has_stream_k();
+  /// One consumer leaves half of the SM's 65536 registers to a second block.
+  static constexpr int kBlocksPerSm = kConsumers == 1 ? 2 : 1;
+  /// setmaxnreg shares out what the block starts with, which is a multiple of 8 a thread.
+  static constexpr int kRegistersAtLaunch = 65536 / kBlocksPerSm / kThreads / 8 * 8;
+  static constexpr int kProducerRegisters = kConsumers == 3 ? 32 : 40;
+  static constexpr int kConsumerRegisters =
+      (kRegistersAtLaunch * (1 + kConsumers) - kProducerRegisters) / kConsumers;
 
-  /// A wide promoted tile has registers for only half a second set of sums.
-  static constexpr bool kPromotes = MathType::kArithmetic != Arithmetic::kNative;
-  static constexpr bool kTakesMnMajor = size_of(MathType::kInput) == 2 && !kPromotes;
-  static constexpr int kParts = kPromotes && kColumns > 160 ? 2 : 1;
-  static constexpr int kSumRegisters = kSums + (kPromotes ? kSums / kParts : 0);
+  static constexpr bool kPromotes = Math::kArithmetic != Arithmetic::kNative;
+  static constexpr bool kBlockScaled = Math::kArithmetic == Arithmetic::kBlockScaled;
+  static constexpr bool kTakesMnMajor = size_of(Math::kInput) == 2 && !kPromotes;
 
   /// Two warpgroups that promote play ping-pong: they use the tensor cores in turn. Left alone they
   /// can fall into step and add at the same time, which costs up to 9%.
   static constexpr bool kPingPong = kPromotes && kConsumers == 2;
 
-  /// A warp sends its 16 rows of C in chunks, through two buffers.
-  static constexpr int kChunkBytes = WgmmaTile{kRows, kColumns}.chunk_bytes(sizeof(Output));
-  static constexpr int kChunks = kColumns * sizeof(Output) / kChunkBytes;
+  static constexpr int kChunkBytes = chunk_bytes(kRows);
   static constexpr int kChunkWords = kWarpRows * kChunkBytes / 4 / 32;
-  /// 48 registers are for addresses and loop counts.
-  static constexpr int kHeldChunks = std::clamp(
-      (kConsumerRegisters - 48 - kSumRegisters) / kChunkWords, 0, std::max(kChunks - 2, 0));
-
-  static constexpr int kBytesA = kRows * kLineBytes;
-  static constexpr int kBytesB = kColumns * kLineBytes;
-  static constexpr int kStageBytes = kBytesA + kBytesB;
-  static constexpr int kStagingBytes = 4 * kConsumers * 2 * kWarpRows * kChunkBytes;
-  static constexpr int kStages = (226 * 1024 - kStagingBytes) / kStageBytes;
-
-  /// The steps by which a warpgroup ends a tile before the next one: about as long as writing its
-  /// rows takes. The one that waits holds these stages, so the pipeline must have more.
-  static constexpr int kStaggerSteps = kConsumers > 1
-                                           ? std::clamp(kColumns / 32 - kConsumers + 1, 0, 3)
-                                           : 0;
-  static_assert(kStaggerSteps < kStages);
-
-  /// The swizzle follows address bits, so tiles and buffers start on its period.
-  struct alignas(1024) Shared {
-    unsigned char stages[kStages][kStageBytes];
-    unsigned char staging[4 * kConsumers][2][kWarpRows * kChunkBytes];
-    std::uint64_t full[kStages];
-    std::uint64_t empty[kStages];
-  };
-  static_assert(kStageBytes % 1024 == 0 && sizeof(Shared) <= 227 * 1024 && kStages >= 4);
+  /// Chunks of the dtype's own output that can wait in registers. 48 of those are for addresses and
+  /// loop counts, and promoting leaves none. A lone warpgroup's tiles are too small to gain.
+  static constexpr int kHeldChunks =
+      kPromotes || kConsumers == 1
+          ? 0
+          : std::min<int>((kConsumerRegisters - 48 - kMostColumns / 2) / kChunkWords,
+                          kMostColumns * sizeof(typename Math::Output) / kChunkBytes - 2);
 };
 
 /// The blocks of one launch. A cluster lies within one group of SMs, so those of four strand some.
@@ -108,31 +75,54 @@ struct WgmmaGrid {
   [[nodiscard]] __device__ bool is_second() const { return first_block > 0; }
 };
 
+/// How TMA loads one block's part of a tile of A or B: in one box if it is K-major, and otherwise
+/// in one for each of its blocks of rows. Two blocks that share the tile each load half of every
+/// box.
+///
+/// TMA is slow to fill in rows beyond the edge, and whatever lies in their place only reaches parts
+/// of C that don't exist. So the last tile leaves out its last boxes, or has a map with a short
+/// one.
+struct LoadPlan {
+  int tile_side;
+  int box_rows;
+  bool k_major;
+  bool has_edge_map;
+  ptx::Eviction eviction;
+};
+
+struct BlockScales {
+  const float* a;
+  const float* b;
+  ScaleDesc a_desc;
+  ScaleDesc b_desc;
+};
+
 template <class Config>
 struct WgmmaParameters {
-  CUtensorMap a;
-  CUtensorMap b;
-  /// Of C, or of the partial sums. Unset unless `stores_by_tma`.
-  CUtensorMap c;
-  Problem problem;
-  EpilogueOf<Config> epilogue;
+  /// Of A and of B, as are the plans, and then those for their edges.
+  CUtensorMap maps[4];
+  /// Of C, or of the partial sums. Unset unless `c_is_aligned`.
+  CUtensorMap c_map;
   TileScheduler scheduler;
+  const std::int32_t* expert_offsets;
   WgmmaGrid grid;
-  unsigned stage_bytes;
+  SharedLayout shared;
+  LoadPlan plans[2];
+  int columns;
   unsigned cluster_down;
   unsigned cluster_across;
-  bool a_is_k_major;
-  bool b_is_k_major;
-  bool stores_by_tma;
-  Fixup fixup;
-  ptx::Eviction a_eviction;
-  ptx::Eviction b_eviction;
+  int cluster_splits;
+  /// The steps by which a warpgroup ends a tile before the next one does.
+  int stagger_steps;
+  bool c_is_aligned;
   ptx::Eviction c_eviction;
-  WgmmaScales scales;
+  typename Config::Epilogue epilogue;
+  Fixup fixup;
+  BlockScales block_scales;
   Condition condition;
 
-  /// As launched.
-  [[nodiscard]] __device__ unsigned cluster_blocks() const {
+  /// The blocks that fill each other's stages, as launched.
+  [[nodiscard]] __device__ unsigned multicast_blocks() const {
     return cluster_down * grid.sharers_of_a;
   }
 };

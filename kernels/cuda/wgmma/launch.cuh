@@ -3,21 +3,32 @@
 #include <vector>
 
 #include "kernels/cuda/common/launch.cuh"
-#include "kernels/cuda/common/repack.hpp"
 #include "kernels/cuda/wgmma/kernel.cuh"
 #include "kernels/cuda/wgmma/tensor_map.hpp"
 
 namespace gemmflops::gpu {
 
-/// The boxes that a TmaLoader asks for.
-inline CUtensorMap input_map(const void* first, const MatrixDesc& operand, int side, int sharers) {
-  if (!operand.k_major) return make_tensor_map(first, operand, 2 * mn_block(side), 64 / sharers);
-  return make_tensor_map(first, operand, kLineBytes, rows_loaded(operand, side, sharers) / sharers);
-}
-
 /// What nothing reads again makes room in L2 for the rest.
 inline ptx::Eviction eviction(bool is_read_again) {
   return is_read_again ? ptx::Eviction::kNormal : ptx::Eviction::kFirst;
+}
+
+/// An expert's rows can end anywhere, so no one box fits all their last tiles.
+inline LoadPlan plan_loads(const MatrixDesc& operand, int side, bool ends_anywhere,
+                           bool is_read_again) {
+  return {side, operand.k_major ? side : mn_block(side), operand.k_major,
+          operand.k_major && !ends_anywhere, eviction(is_read_again)};
+}
+
+inline CUtensorMap input_map(const void* first, const MatrixDesc& operand, const LoadPlan& plan,
+                             int sharers) {
+  if (!operand.k_major) return make_tensor_map(first, operand, 2 * plan.box_rows, 64 / sharers);
+  return make_tensor_map(first, operand, kLineBytes, plan.box_rows / sharers);
+}
+
+inline CUtensorMap edge_map(const void* first, const MatrixDesc& operand, const LoadPlan& plan) {
+  return make_tensor_map(first, operand, kLineBytes,
+                         static_cast<int>((operand.side - 1) % plan.tile_side) + 1);
 }
 
 struct GridLaunch {
@@ -27,81 +38,103 @@ struct GridLaunch {
 
 /// One launch, or two where not all the clusters of four fit: see WgmmaGrid.
 template <class Config>
-std::vector<GridLaunch> plan_launches(const WgmmaJob& job, const TileScheduler& scheduler) {
-  const auto across = static_cast<unsigned>(job.tiling.cluster_across);
-  const auto cluster = static_cast<unsigned>(job.tiling.cluster_blocks());
-  const unsigned workers = std::min(flat_grid(scheduler.pieces()), job.sms / cluster);
-  const auto shape_of = [](unsigned blocks, unsigned cluster_blocks) {
-    return LaunchShape{blocks, Config::kThreads, sizeof(typename Config::Shared), true,
-                       cluster_blocks};
+std::vector<GridLaunch> plan_launches(const Tiling& tiling, const TileScheduler& scheduler,
+                                      int sms) {
+  const auto across = static_cast<unsigned>(tiling.cluster_across);
+  const auto blocks_each = static_cast<unsigned>(tiling.multicast_blocks());
+  const unsigned pieces = flat_grid(scheduler.pieces());
+  const unsigned workers =
+      tiling.sums_in_cluster ? pieces : std::min(pieces, sms * tiling.blocks_per_sm / blocks_each);
+  const auto shape_of = [&](unsigned count, int cluster_blocks) {
+    return LaunchShape{flat_grid(Index{count} * blocks_each), Config::kThreads,
+                       static_cast<unsigned>(SharedLayout(tiling).bytes()), true,
+                       static_cast<unsigned>(cluster_blocks)};
   };
-  const LaunchShape whole = shape_of(workers * cluster, cluster);
-  load_kernel(wgmma_kernel<Config>, whole.shared_bytes);
-  const unsigned fit = cluster < 4 ? workers : resident_clusters(wgmma_kernel<Config>, whole);
-  const bool early = !reduces_late(job.tiling, whole.blocks, job.sms);
+  const LaunchShape whole = shape_of(workers, tiling.cluster_blocks());
+  load_kernel(wgmma_kernel<Config>, SharedLayout::kMostBytes);
+  const unsigned fit = blocks_each < 4 || tiling.sums_in_cluster
+                           ? workers
+                           : resident_clusters(wgmma_kernel<Config>, whole);
+  const bool early = !reduces_late(tiling, whole.blocks, sms);
   if (fit >= workers) return {{{0, workers, across, early}, whole}};
-  return {{{0, workers, across, true}, shape_of(fit * cluster, cluster)},
-          {{fit * cluster, workers, 1, early}, shape_of((workers - fit) * cluster, 2)}};
+  return {{{0, workers, across, true}, shape_of(fit, 4)},
+          {{fit * blocks_each, workers, 1, early}, shape_of(workers - fit, 2)}};
 }
 
 template <class Config>
-Launch launch_for_config(const WgmmaJob& job) {
-  const Tiling& tiling = job.tiling;
-  const TileScheduler scheduler(job.problem, tiling);
-  const std::vector<GridLaunch> launches = plan_launches<Config>(job, scheduler);
-  const int stage_lines = rows_loaded(job.a, Config::kRows, tiling.cluster_across) +
-                          rows_loaded(job.b, Config::kColumns, tiling.cluster_down);
+Launch launch_for_config(const WgmmaJob& job, Device& device) {
+  const Problem problem = job.problem;
+  const Tiling tiling = job.tiling;
+  const MatrixDesc a = job.inputs.a;
+  const MatrixDesc b = job.inputs.b;
+  const TileScheduler scheduler(problem, tiling);
+  const SplitK split_k(problem, tiling, device);
+  const FixupScratch stream_k(problem, tiling, device);
+  const std::vector<GridLaunch> launches =
+      plan_launches<Config>(tiling, scheduler, device.info().processors);
+  const LoadPlan a_plan = plan_loads(a, Config::kRows, problem.experts > 1,
+                                     problem.n > Index{tiling.columns} * tiling.cluster_across);
+  // An expert may have twice its share of the rows.
+  const LoadPlan b_plan = plan_loads(b, tiling.columns, false,
+                                     problem.m * std::min<Index>(problem.experts, 2) >
+                                         problem.experts * Config::kRows * tiling.cluster_down);
+  // About as long as a warpgroup's epilogue takes. The one that waits holds these stages, so the
+  // pipeline must have more.
+  const int stagger_steps =
+      tiling.sums_in_cluster ? 0 : std::clamp(tiling.columns / 32 - Config::kConsumers + 1, 0, 3);
 
-  return [=](const Operands& operands, void* stream) {
-    const Output output = job.split_k.output(operands);
-    const bool stores_by_tma = !needs_repacking(output.desc);
+  return [=, condition = job.condition](const Operands& operands, void* stream) {
+    const Output last = Output::of(problem, operands);
+    const Output output = split_k.first_output(last);
+    const bool c_is_aligned = output.desc.pitch_bytes() % 16 == 0;
     for (const auto& [grid, shape] : launches) {
       const WgmmaParameters<Config> parameters{
-          input_map(operands.a, job.a, Config::kRows, static_cast<int>(grid.sharers_of_a)),
-          input_map(operands.b, job.b, Config::kColumns, job.tiling.cluster_down),
-          stores_by_tma ? make_tensor_map(output.c, output.desc, Config::kChunkBytes, kWarpRows)
-                        : CUtensorMap{},
-          job.problem,
-          EpilogueOf<Config>(output),
-          scheduler,
-          grid,
-          static_cast<unsigned>(stage_lines * kLineBytes),
-          static_cast<unsigned>(job.tiling.cluster_down),
-          static_cast<unsigned>(job.tiling.cluster_across),
-          job.a.k_major,
-          job.b.k_major,
-          stores_by_tma,
-          job.stream_k.fixup(),
-          eviction(job.problem.n > Config::kColumns * job.tiling.cluster_across),
-          eviction(job.problem.m > Config::kRows * job.tiling.cluster_down),
-          eviction(job.tiling.splits > 1),
-          job.scales,
-          job.condition};
+          .maps = {input_map(operands.a, a, a_plan, static_cast<int>(grid.sharers_of_a)),
+                   input_map(operands.b, b, b_plan, tiling.cluster_down),
+                   edge_map(operands.a, a, a_plan), edge_map(operands.b, b, b_plan)},
+          .c_map = c_is_aligned
+                       ? make_tensor_map(output.c, output.desc, Config::kChunkBytes, kWarpRows)
+                       : CUtensorMap{},
+          .scheduler = scheduler,
+          .expert_offsets = expert_offsets(problem, operands),
+          .grid = grid,
+          .shared = SharedLayout(tiling),
+          .plans = {a_plan, b_plan},
+          .columns = tiling.columns,
+          .cluster_down = static_cast<unsigned>(tiling.cluster_down),
+          .cluster_across = static_cast<unsigned>(tiling.cluster_across),
+          .cluster_splits = tiling.cluster_splits(),
+          .stagger_steps = stagger_steps,
+          .c_is_aligned = c_is_aligned,
+          .c_eviction = eviction(output.c != last.c),
+          .epilogue = typename Config::Epilogue(output),
+          .fixup = stream_k.fixup(),
+          .block_scales = {operands.a_scales, operands.b_scales, problem.a_scales(),
+                           problem.b_scales()},
+          .condition = condition};
       launch(wgmma_kernel<Config>, shape, stream, parameters);
     }
-    job.split_k.reduce(operands, stream);
+    split_k.reduce(last, stream);
   };
 }
 
-/// Compiles the kernel for each of the dtype's tiles, and picks the job's.
-template <class Math, std::size_t kIndex = 0>
-Launch launch_for_math(const WgmmaJob& job) {
-  if constexpr (kIndex == kWgmmaTiles.size()) {
-    throw std::logic_error("wgmma has no tile " + job.tiling.name());
-  } else {
-    constexpr WgmmaTile kTile = kWgmmaTiles[kIndex];
-    if constexpr (kTile.serves(Math::kDtype)) {
-      if (job.tiling.rows == kTile.rows && job.tiling.columns == kTile.columns) {
-        return launch_for_config<WgmmaConfig<Math, kTile.rows, kTile.columns>>(job);
-      }
-    }
-    return launch_for_math<Math, kIndex + 1>(job);
-  }
+/// Compiles the kernel for each height that the arithmetic has, and picks the job's.
+template <class Math>
+Launch launch_for_math(const WgmmaJob& job, Device& device) {
+  return with_constant<kWgmmaHeights.size()>(
+      job.tiling.rows / kWarpgroupRows - 1, [&](auto index) -> Launch {
+        constexpr int kRows = kWgmmaHeights[decltype(index)::value];
+        if constexpr (widest_tile(Math::kArithmetic, Math::kInput, kRows) > 0) {
+          return launch_for_config<WgmmaConfig<Math, kRows>>(job, device);
+        } else {
+          throw std::logic_error("wgmma has no tile " + job.tiling.name());
+        }
+      });
 }
 
-template <Dtype kDtype>
-Launch wgmma_launch(const WgmmaJob& job) {
-  return launch_for_math<Math<kDtype>>(job);
+template <Dtype kDtype, Arithmetic kArithmetic>
+Launch wgmma_launch(const WgmmaJob& job, Device& device) {
+  return launch_for_math<Math<kDtype, kArithmetic>>(job, device);
 }
 
 }  // namespace gemmflops::gpu

@@ -2,39 +2,44 @@
 
 #include "kernels/cuda/ptx/barrier.cuh"
 #include "kernels/cuda/ptx/shared.cuh"
+#include "kernels/cuda/wgmma/tiles.hpp"
 
 namespace gemmflops::gpu {
 
 /// A position in the circular pipeline of stages, which runs on from tile to tile. A stage's `full`
-/// barrier counts the bytes that arrive; its `empty` barrier counts the consumers of the whole
-/// cluster, since each block's producer also writes into the other's stage.
+/// barrier counts the bytes that arrive; its `empty` barrier counts the consumers of all the blocks
+/// that multicast to each other, since each block's producer also writes into the others' stages.
 template <class Config>
 class Pipeline {
  public:
-  using Shared = typename Config::Shared;
-
   /// The whole warp calls it. The shuffle keeps ptxas from working the address out at every step.
-  __device__ explicit Pipeline(Shared& shared)
-      : base_(__shfl_sync(~0U, ptx::shared_address(&shared), 0)) {}
+  __device__ Pipeline(const void* shared, const SharedLayout& layout)
+      : layout_(layout), base_(__shfl_sync(~0U, ptx::shared_address(shared), 0)) {}
 
-  /// One thread calls it, before the cluster synchronises.
-  __device__ static void initialise(Shared& shared, unsigned cluster_blocks) {
-    for (int stage = 0; stage < Config::kStages; ++stage) {
-      ptx::mbarrier_init(ptx::shared_address(&shared.full[stage]), 1);
-      ptx::mbarrier_init(ptx::shared_address(&shared.empty[stage]),
-                         Config::kConsumers * cluster_blocks);
-    }
+  /// One warp calls it, before the cluster synchronises.
+  __device__ void initialise(unsigned multicast_blocks) const {
+    const unsigned stage = threadIdx.x % 32;
+    if (stage >= SharedLayout::kMostStages) return;
+    // The loaders of A and of B arrive, and so does each lane of the warp that loads block scales.
+    ptx::mbarrier_init(full() + 8 * stage, Config::kBlockScaled ? 34 : 2);
+    ptx::mbarrier_init(empty() + 8 * stage, Config::kConsumers * multicast_blocks);
     ptx::fence_mbarrier_init();
   }
 
-  [[nodiscard]] __device__ unsigned stage() const { return stage_; }
-  [[nodiscard]] __device__ std::uint32_t a() const { return base_ + stage_ * Config::kStageBytes; }
-  [[nodiscard]] __device__ std::uint32_t b() const { return a() + Config::kBytesA; }
+  /// From the first stage to this one.
+  [[nodiscard]] __device__ unsigned offset() const { return stage_ * layout_.stage_bytes; }
+  [[nodiscard]] __device__ std::uint32_t a() const {
+    return base_ + staging_bytes(Config::kRows) + offset();
+  }
+  [[nodiscard]] __device__ std::uint32_t b() const { return a() + Config::kRows * kLineBytes; }
+  [[nodiscard]] __device__ std::uint32_t scales() const {
+    return base_ + layout_.scales_offset + stage_ * stage_scale_bytes(Config::kRows);
+  }
   [[nodiscard]] __device__ std::uint32_t full() const {
-    return stage_barrier(base_ + offsetof(Shared, full));
+    return stage_barrier(base_ + layout_.barriers_offset);
   }
   [[nodiscard]] __device__ std::uint32_t empty() const {
-    return stage_barrier(base_ + offsetof(Shared, empty));
+    return full() + 8 * SharedLayout::kMostStages;
   }
   /// This stage's, in the row of barriers that starts at `first`.
   [[nodiscard]] __device__ std::uint32_t stage_barrier(std::uint32_t first) const {
@@ -46,13 +51,14 @@ class Pipeline {
   __device__ void wait_until_empty() const { ptx::mbarrier_wait(empty(), phase_ ^ 1); }
 
   __device__ void advance() {
-    if (++stage_ == Config::kStages) {
+    if (++stage_ == static_cast<unsigned>(layout_.stages)) {
       stage_ = 0;
       phase_ ^= 1;
     }
   }
 
  private:
+  const SharedLayout& layout_;
   std::uint32_t base_;
   unsigned stage_ = 0;
   unsigned phase_ = 0;

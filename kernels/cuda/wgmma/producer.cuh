@@ -1,4 +1,5 @@
-// The producer: the one thread of a block that issues its TMA loads.
+// The producers: a thread that issues the TMA loads of A, one for those of B and, where there are
+// block scales, the warp that fetches those.
 #pragma once
 
 #include "kernels/cuda/wgmma/pipeline.cuh"
@@ -6,110 +7,147 @@
 
 namespace gemmflops::gpu {
 
-/// A block's part in loading one operand's `kSide` rows of a tile.
-template <int kSide>
-struct TmaLoader {
-  const CUtensorMap& map;
-  bool k_major;
-  ptx::Eviction eviction;
-  Multicast multicast;
-  int first_row;
-  int matrix;
-
-  __device__ void load(int depth, std::uint32_t target, std::uint32_t barrier) const {
-    for_each_box(depth, [&](int offset, ptx::BoxCorner corner) {
-      if (multicast.ranks == 0)
-        return ptx::tma_load(target + offset, map, corner, barrier, eviction);
-      ptx::tma_multicast(target + offset, map, corner, barrier, multicast.ranks, eviction);
-    });
+/// A block's part in loading a tile of A (operand 0) or of B (1), step by step. A small tile's step
+/// is no longer than the instructions that load it, so all that can be is worked out beforehand.
+template <class Config>
+class TmaLoader {
+ public:
+  __device__ TmaLoader(const WgmmaParameters<Config>& parameters, const TileWalk<Config>& walk,
+                       int operand)
+      : own_maps_(parameters.maps + operand),
+        plan_(parameters.plans[operand]),
+        multicast_(operand == 0 ? walk.multicast_of_a() : walk.multicast_of_b()),
+        offset_((operand * Config::kRows + multicast_.half * (plan_.box_rows >> 1)) * kLineBytes) {
+    move_to(walk, operand);
   }
 
-  __device__ void prefetch(int depth) const {
-    for_each_box(depth,
-                 [&](int, ptx::BoxCorner corner) { ptx::tma_prefetch(map, corner, eviction); });
+  __device__ void move_to(const TileWalk<Config>& walk, int operand) {
+    const Place tile = walk.tile();
+    const int rows = max(operand == 0 ? tile.rows : tile.columns, 0);
+    const bool is_edge = plan_.has_edge_map && rows < plan_.tile_side;
+    map_ = own_maps_ + (is_edge ? 2 : 0);
+    end_row_ = is_edge && multicast_.half > 0 ? 0 : rows;
+    const int in_boxes =
+        k_major() ? plan_.tile_side : (rows + plan_.box_rows - 1) & -plan_.box_rows;
+    bytes_ = (is_edge || rows == 0 ? rows : in_boxes) * kLineBytes;
+    const auto row = static_cast<int>(operand == 0 ? tile.row : tile.column);
+    const int depth = walk.first_step() * Config::kDepth;
+    const auto matrix = static_cast<int>(operand == 0 ? tile.matrix : tile.b_matrix);
+    const int stride = walk.direction() * Config::kDepth;
+    corner_ = k_major()
+                  ? ptx::BoxCorner{depth, row + multicast_.half * (plan_.box_rows >> 1), matrix}
+                  : ptx::BoxCorner{row, depth + multicast_.half * Config::kDepth / 2, matrix};
+    along_stride_ = k_major() ? stride : 0;
+    line_stride_ = stride - along_stride_;
   }
 
-  /// `use` gets each box's offset in the stage, and its corner.
+  __device__ void load_step(const Pipeline<Config>& pipeline) {
+    const std::uint32_t first = pipeline.a() + offset_;
+    ptx::mbarrier_arrive_expect_tx(pipeline.full(), bytes_);
+    if (multicast_.ranks == 0) {
+      take_step([&](int row, ptx::BoxCorner corner) {
+        ptx::tma_load(first + row * kLineBytes, *map_, corner, pipeline.full(), plan_.eviction);
+      });
+    } else {
+      take_step([&](int row, ptx::BoxCorner corner) {
+        ptx::tma_multicast(first + row * kLineBytes, *map_, corner, pipeline.full(),
+                           multicast_.ranks, plan_.eviction);
+      });
+    }
+  }
+
+  __device__ void prefetch_step() {
+    take_step(
+        [&](int, ptx::BoxCorner corner) { ptx::tma_prefetch(*map_, corner, plan_.eviction); });
+  }
+
+ private:
+  [[nodiscard]] __device__ bool k_major() const { return !Config::kTakesMnMajor || plan_.k_major; }
+
+  /// `use` gets each box's first row within the tile, and its corner.
   template <class Use>
-  __device__ void for_each_box(int depth, Use use) const {
-    const int half = multicast.half;
-    if (k_major) {
-      return use(half * kSide / 2 * kLineBytes, {depth, first_row + half * kSide / 2, matrix});
+  __device__ void take_step(const Use& use) {
+#pragma unroll 1
+    for (int row = 0; row < end_row_; row += plan_.box_rows) {
+      use(row, {corner_.along + row, corner_.line, corner_.matrix});
+      if constexpr (!Config::kTakesMnMajor) break;
     }
-#pragma unroll
-    for (int row = 0; row < kSide; row += mn_block(kSide)) {
-      use((row + half * mn_block(kSide) / 2) * kLineBytes,
-          {first_row + row, depth + 32 * half, matrix});
-    }
+    corner_.along += along_stride_;
+    corner_.line += line_stride_;
   }
+
+  const CUtensorMap* own_maps_;
+  LoadPlan plan_;
+  Multicast multicast_;
+  int offset_;
+  const CUtensorMap* map_ = nullptr;
+  /// Where its own boxes end, and what arrives from all the blocks that share the tile.
+  int end_row_ = 0;
+  unsigned bytes_ = 0;
+  ptx::BoxCorner corner_{};
+  int along_stride_ = 0;
+  int line_stride_ = 0;
 };
 
-/// The spare block of a cluster that hangs over the edge loads its neighbour's rows, as the copy
-/// engine is slow to fill in missing ones.
-__device__ inline int existing_row(int row, Index rows, int side) {
-  return row < rows ? row : row - side;
-}
-
-template <class Config, class Parameters>
-__device__ TmaLoader<Config::kRows> loader_of_a(const Parameters& parameters,
-                                                const TileWalk<Config>& walk) {
-  return {parameters.a,
-          !Config::kTakesMnMajor || parameters.a_is_k_major,
-          parameters.a_eviction,
-          walk.multicast_of_a(),
-          existing_row(walk.top(), parameters.problem.m, Config::kRows),
-          static_cast<int>(walk.piece().matrix)};
-}
-
-template <class Config, class Parameters>
-__device__ TmaLoader<Config::kColumns> loader_of_b(const Parameters& parameters,
-                                                   const TileWalk<Config>& walk) {
-  return {parameters.b,
-          !Config::kTakesMnMajor || parameters.b_is_k_major,
-          parameters.b_eviction,
-          walk.multicast_of_b(),
-          existing_row(walk.left(), parameters.problem.n, Config::kColumns),
-          static_cast<int>(walk.piece().matrix)};
-}
-
-/// Starts the first steps on their way from DRAM while the block is still being set up.
-template <class Config, class Parameters>
-__device__ void prefetch_first_steps(const Parameters& parameters, const TileWalk<Config>& walk) {
+/// Starts the first steps on their way from DRAM while the kernel before may still be running.
+template <class Config>
+__device__ void prefetch_first_steps(TmaLoader<Config> loader, const TileWalk<Config>& walk) {
   // The loads themselves would queue behind any more.
   constexpr int kSteps = 2;
-  const auto a = loader_of_a(parameters, walk);
-  const auto b = loader_of_b(parameters, walk);
 #pragma unroll 1
-  for (int step = 0; step < min(walk.piece().steps, kSteps); ++step) {
-    const int depth = (walk.piece().first_step + step) * Config::kDepth;
-    a.prefetch(depth);
-    b.prefetch(depth);
-  }
+  for (int step = 0; step < min(walk.steps(), kSteps); ++step) loader.prefetch_step();
 }
 
-template <class Config, class Parameters>
-__device__ void produce(const Parameters& parameters, Pipeline<Config> pipeline,
-                        TileWalk<Config> walk) {
-  // Every other tile runs through k backwards, and so starts on what is still in L2.
-  for (int stride = Config::kDepth; !walk.done(); walk.advance(), stride = -stride) {
-    const Piece& piece = walk.piece();
-    const auto a = loader_of_a(parameters, walk);
-    const auto b = loader_of_b(parameters, walk);
-    int depth = (piece.first_step + (stride < 0 ? piece.steps - 1 : 0)) * Config::kDepth;
+template <class Config>
+__device__ void produce(const WgmmaParameters<Config>& parameters, Pipeline<Config> pipeline,
+                        TileWalk<Config> walk, TmaLoader<Config> loader, int operand) {
+  for (; !walk.done(); walk.advance(), loader.move_to(walk, operand)) {
+    int left = walk.steps();
 #pragma unroll 1
-    for (int step = 0; step < piece.steps; ++step, depth += stride) {
+    do {
       pipeline.wait_until_empty();
-      ptx::mbarrier_arrive_expect_tx(pipeline.full(), parameters.stage_bytes);
-      a.load(depth, pipeline.a(), pipeline.full());
-      b.load(depth, pipeline.b(), pipeline.full());
+      loader.load_step(pipeline);
       pipeline.advance();
-    }
+    } while (--left > 0);
   }
   // A block must not exit while another can still signal its barriers.
-  if (parameters.cluster_blocks() == 1) return;
+  if (parameters.multicast_blocks() == 1 || operand > 0) return;
 #pragma unroll 1
-  for (int stage = 0; stage < Config::kStages; ++stage, pipeline.advance())
+  for (int stage = 0; stage < parameters.shared.stages; ++stage, pipeline.advance())
     pipeline.wait_until_empty();
+}
+
+/// A step is one scale block. Unlike TMA, cp.async takes an expert's rows wherever they start. What
+/// it leaves out only reaches parts of C that don't exist.
+template <class Config>
+__device__ void produce_scales(const WgmmaParameters<Config>& parameters, Pipeline<Config> pipeline,
+                               TileWalk<Config> walk) {
+  static_assert(Config::kDepth == kScaleBlock);
+  const BlockScales& scales = parameters.block_scales;
+  const auto lane = static_cast<int>(threadIdx.x % 32);
+  for (; !walk.done(); walk.advance()) {
+    const Place own = walk.tile().from(lane, lane * scale_group(parameters.columns));
+    const Index depth = Index{walk.first_step()} * kScaleBlock;
+    const float* of_a = scales.a + scales.a_desc.index(own.matrix, own.row, depth);
+    const float* of_b = scales.b + scales.b_desc.index(own.b_matrix, own.column, depth);
+#pragma unroll 1
+    for (int left = walk.steps(); left > 0; --left) {
+      pipeline.wait_until_empty();
+      const std::uint32_t target = pipeline.scales() + 4 * lane;
+#pragma unroll
+      for (int row = 0; row < Config::kRows; row += 32) {
+        if (row < own.rows) ptx::cp_async_word(target + 4 * row, of_a + row);
+      }
+      if (own.columns > 0) ptx::cp_async_word(target + 4 * Config::kRows, of_b);
+      ptx::mbarrier_arrive_after_cp_async(pipeline.full());
+      pipeline.advance();
+      of_a += walk.direction() * scales.a_desc.depth_stride;
+      of_b += walk.direction();
+    }
+  }
+  // Its arrivals must not outlive it.
+  ptx::cp_async_commit();
+  ptx::cp_async_wait<0>();
 }
 
 }  // namespace gemmflops::gpu

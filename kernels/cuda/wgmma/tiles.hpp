@@ -1,81 +1,97 @@
-// What the wgmma kernel and the rule that chooses its tiling must agree on.
+// What the wgmma kernel and the rule that chooses its tiling must agree on. The kernel is compiled
+// for each height, and has a main loop for each width.
 #pragma once
 
+#include <algorithm>
 #include <array>
 
-#include "kernels/cuda/tiling/scheduler.hpp"
+#include "kernels/cuda/tiling/cluster_sum.hpp"
+#include "kernels/cuda/tiling/repacking.hpp"
 
 namespace gemmflops::gpu {
 
-/// A product, with A and B as they lie when the kernel reads them.
-struct WgmmaProduct {
-  Problem problem;
-  MatrixDesc a;
-  MatrixDesc b;
-};
+inline constexpr int kLineBytes = 128;
+inline constexpr int kWarpgroupRows = 64;
+inline constexpr int kWarpRows = 16;
+inline constexpr int kWidthStep = 16;
 
-constexpr Arithmetic wgmma_arithmetic(Dtype dtype) {
-  return dtype == Dtype::kFp8 ? Arithmetic::kPromoted : Arithmetic::kNative;
+inline constexpr std::array kWgmmaHeights{64, 128, 192};
+
+constexpr Arithmetic wgmma_arithmetic(Dtype dtype, Scale scale = Scale::kNone) {
+  if (scale == Scale::kBlock) return Arithmetic::kBlockScaled;
+  return is_fp8(dtype) && dtype != Dtype::kFp8Fast ? Arithmetic::kPromoted : Arithmetic::kNative;
 }
 
-/// The rows that a tile loads for itself. TMA is slow to fill in missing ones, and whatever lies in
-/// their place only reaches rows of C that don't exist.
-inline int rows_loaded(const MatrixDesc& operand, int tile_side, int sharers) {
-  const bool is_short = operand.k_major && sharers == 1 && operand.side < tile_side;
-  return is_short ? static_cast<int>(operand.side) : tile_side;
+/// What the registers have room for. 0 for a height that the arithmetic doesn't have.
+GEMMFLOPS_HOST_DEVICE constexpr int widest_tile(Arithmetic arithmetic, Scalar input, int rows) {
+  // Each height costs build time, so the third is for the types most used.
+  if (rows == 192) return arithmetic == Arithmetic::kNative && size_of(input) == 2 ? 192 : 0;
+  // An instruction must fit the 128 registers that a half-SM block starts with.
+  return rows == 64 ? 192 : 256;
 }
 
-struct WgmmaTile {
-  int rows = 0;
-  int columns = 0;
-  /// Each tile costs build time, so the sizes in between are for the types most used.
-  bool for_every_type = false;
+/// A promoted tile that is wider has registers for only half a second set of sums.
+GEMMFLOPS_HOST_DEVICE constexpr int promoted_parts(int width) { return width > 160 ? 2 : 1; }
 
-  [[nodiscard]] constexpr bool serves(Dtype dtype) const {
-    return for_every_type || dtype == Dtype::kFp16 || dtype == Dtype::kBf16;
+/// The most columns that, wherever a tile starts, lie in one of B's scale blocks.
+GEMMFLOPS_HOST_DEVICE constexpr int scale_group(int width) {
+  return width % kScaleBlock == 0 ? kScaleBlock : width & -width;
+}
+
+/// Each takes a thread two registers.
+inline constexpr int kMostScaleGroups = 5;
+
+/// An MN-major tile comes in blocks of this many rows.
+GEMMFLOPS_HOST_DEVICE constexpr int mn_block(int side) { return side % 64 == 0 ? 64 : 32; }
+
+GEMMFLOPS_HOST_DEVICE constexpr bool has_width(Arithmetic arithmetic, int width,
+                                               bool b_is_k_major = true) {
+  const bool in_halves = arithmetic != Arithmetic::kNative && promoted_parts(width) == 2;
+  if (width % (in_halves || !b_is_k_major ? 32 : kWidthStep) != 0) return false;
+  return arithmetic != Arithmetic::kBlockScaled || width / scale_group(width) <= kMostScaleGroups;
+}
+
+/// Stream-K pays on long products only, and those go to the high tiles.
+GEMMFLOPS_HOST_DEVICE constexpr bool has_stream_k(int rows) { return rows >= 128; }
+
+/// A warp sends its rows of C in chunks of this width, through two buffers.
+GEMMFLOPS_HOST_DEVICE constexpr int chunk_bytes(int rows) { return rows < 192 ? 128 : 64; }
+GEMMFLOPS_HOST_DEVICE constexpr int staging_bytes(int rows) { return 2 * rows * chunk_bytes(rows); }
+
+/// A stage's block scales: one for each row, then one for each group of columns.
+GEMMFLOPS_HOST_DEVICE constexpr int stage_scale_bytes(int rows) { return 4 * (rows + 8); }
+
+/// A block's shared memory: the epilogue's buffers, the stages, their scales, and their barriers.
+/// The swizzle follows address bits, and the first two start on its period of 1024 bytes.
+struct SharedLayout {
+  static constexpr int kMostBytes = 227 * 1024;
+  static constexpr int kMostStages = 16;
+  static constexpr int kBarrierBytes = 2 * 8 * kMostStages;
+
+  explicit SharedLayout(const Tiling& tiling)
+      : stage_bytes((tiling.rows + tiling.columns) * kLineBytes) {
+    // The system takes 1 KiB of the SM's 228 for each block.
+    const int room = (kMostBytes + 1024) / tiling.blocks_per_sm - 1024 - kBarrierBytes -
+                     staging_bytes(tiling.rows);
+    const int scales =
+        tiling.arithmetic == Arithmetic::kBlockScaled ? stage_scale_bytes(tiling.rows) : 0;
+    stages = std::min(room / (stage_bytes + scales), kMostStages);
+    scales_offset = staging_bytes(tiling.rows) + stages * stage_bytes;
+    barriers_offset = scales_offset + stages * scales;
   }
 
-  /// Stream-K pays on long products only, and those go to the large tiles.
-  [[nodiscard]] constexpr bool has_stream_k() const { return rows * columns >= 128 * 192; }
+  [[nodiscard]] int bytes() const { return barriers_offset + kBarrierBytes; }
 
-  /// A warp sends its rows of C in chunks of this width.
-  [[nodiscard]] constexpr int chunk_bytes(Index output_size) const {
-    return columns * output_size % 128 == 0 && rows < 192 ? 128 : 64;
-  }
+  int stage_bytes;
+  int stages;
+  int scales_offset;
+  int barriers_offset;
 };
-
-inline constexpr auto kWgmmaTiles = std::to_array<WgmmaTile>({
-    {192, 192},
-    {192, 128},
-    {192, 96},
-    {128, 256, true},
-    {128, 192, true},
-    {128, 160},
-    {128, 128, true},
-    {128, 96},
-    {128, 64},
-    {64, 192},
-    {64, 128, true},
-    {64, 64, true},
-});
-
-/// The SMs that the tiling's clusters can be expected to cover. Those of four strand 12 of an
-/// H100's 132.
-inline int sms_in_clusters(const Tiling& tiling, int sms) {
-  return tiling.cluster_blocks() == 4 ? sms * 10 / 11 : sms;
-}
-
-/// The stranded SMs get their work from a second launch: see WgmmaGrid.
-inline bool expects_second_launch(const Problem& problem, const Tiling& tiling, int sms) {
-  const int shares = tiling.stream_k.tiles * tiling.stream_k.shares * tiling.cluster_blocks();
-  return tiling.cluster_blocks() == 4 &&
-         tiling.blocks(problem) + shares > sms_in_clusters(tiling, sms);
-}
 
 /// Under PDL, the next kernel's blocks go to the SMs that this one leaves idle. Where those are
 /// few, the blocks of split-K's reduction would crowd on them, so they are held back.
 inline bool reduces_late(const Tiling& tiling, Index blocks, int sms) {
-  return tiling.splits > 1 && blocks * 8 > Index{sms} * 5;
+  return tiling.splits > 1 && !tiling.sums_in_cluster && blocks * 8 > Index{sms} * 5;
 }
 
 }  // namespace gemmflops::gpu

@@ -1,11 +1,14 @@
 // The tiles that one block works through, and its place in its cluster.
 #pragma once
 
+#include "kernels/cuda/ptx/cluster.cuh"
+#include "kernels/cuda/ptx/dependent_launch.cuh"
 #include "kernels/cuda/wgmma/config.cuh"
 
 namespace gemmflops::gpu {
 
-/// A cluster has one or two blocks down, and one or two across. They are ranked down, then across.
+/// A cluster has one or two blocks down, and one or two across. They are ranked down, then across,
+/// then by their splits of k.
 struct ClusterPlace {
   __device__ ClusterPlace(unsigned blocks_down, unsigned blocks_across)
       : down(blockIdx.x & (blocks_down - 1)),
@@ -30,22 +33,34 @@ class TileWalk {
 
   __device__ explicit TileWalk(const Parameters& parameters)
       : parameters_(parameters),
-        number_((parameters.grid.first_block + blockIdx.x) >> cluster_bits()),
-        piece_(current()) {}
+        number_((parameters.grid.first_block + blockIdx.x) >> cluster_bits()) {
+    // The kernel before may have written the experts' offsets.
+    if (parameters.expert_offsets != nullptr) ptx::griddepcontrol_wait();
+    find_piece();
+  }
 
-  [[nodiscard]] __device__ bool done() const { return number_ >= parameters_.scheduler.pieces(); }
+  [[nodiscard]] __device__ bool done() const { return piece_.steps == 0; }
+  /// With experts it can't tell yet, and says yes.
+  [[nodiscard]] __device__ bool more_follow() const {
+    return parameters_.expert_offsets != nullptr ||
+           number_ + parameters_.grid.workers < parameters_.scheduler.pieces();
+  }
   __device__ void advance() {
     number_ = parameters_.scheduler.after(number_, parameters_.grid.workers);
-    if (!done()) piece_ = current();
+    direction_ = -direction_;
+    find_piece();
   }
 
-  [[nodiscard]] __device__ const Piece& piece() const { return piece_; }
-  [[nodiscard]] __device__ int top() const {
-    return static_cast<int>(piece_.down * parameters_.cluster_down + place().down) * Config::kRows;
+  /// The block's own, within its cluster's.
+  [[nodiscard]] __device__ Place tile() const {
+    return piece_.tile.from(place().down * Config::kRows, place().across * parameters_.columns)
+        .at_most(Config::kRows, parameters_.columns);
   }
-  [[nodiscard]] __device__ int left() const {
-    return static_cast<int>(piece_.across * parameters_.cluster_across + place().across) *
-           Config::kColumns;
+  [[nodiscard]] __device__ int steps() const { return piece_.steps; }
+  /// Every other tile runs through k backwards, and so starts on what is still in L2.
+  [[nodiscard]] __device__ int direction() const { return direction_; }
+  [[nodiscard]] __device__ int first_step() const {
+    return piece_.first_step + (direction_ < 0 ? piece_.steps - 1 : 0);
   }
 
   /// Among the tiles of stream-K's blocks, and negative before them.
@@ -57,11 +72,17 @@ class TileWalk {
   [[nodiscard]] __device__ Multicast multicast_of_a() const {
     const unsigned pair =
         parameters_.grid.sharers_of_a == 1 ? 0 : 1 + (1 << parameters_.cluster_down);
-    return {static_cast<int>(rank().across), static_cast<std::uint16_t>(pair << rank().down)};
+    return {static_cast<int>(rank().across),
+            static_cast<std::uint16_t>(pair << rank().down << first_rank())};
   }
   [[nodiscard]] __device__ Multicast multicast_of_b() const {
     const unsigned pair = parameters_.cluster_down == 1 ? 0 : 0b11;
-    return {static_cast<int>(rank().down), static_cast<std::uint16_t>(pair << 2 * rank().across)};
+    return {static_cast<int>(rank().down),
+            static_cast<std::uint16_t>(pair << 2 * rank().across << first_rank())};
+  }
+  /// Of the blocks that multicast to each other.
+  [[nodiscard]] __device__ unsigned first_rank() const {
+    return ptx::cluster_rank() & ~(parameters_.multicast_blocks() - 1);
   }
 
  private:
@@ -76,10 +97,20 @@ class TileWalk {
   [[nodiscard]] __device__ ClusterPlace rank() const {
     return {parameters_.cluster_down, parameters_.grid.sharers_of_a};
   }
-  [[nodiscard]] __device__ Piece current() const { return parameters_.scheduler.at(number_); }
+
+  __device__ void find_piece() {
+    const TileScheduler& scheduler = parameters_.scheduler;
+    if (parameters_.expert_offsets != nullptr) {
+      piece_ = scheduler.among_experts(number_, parameters_.expert_offsets, cursor_);
+    } else {
+      piece_ = number_ < scheduler.pieces() ? scheduler.at(number_) : Piece{};
+    }
+  }
 
   const Parameters& parameters_;
   unsigned number_;
+  int direction_ = 1;
+  ExpertCursor cursor_;
   Piece piece_;
 };
 

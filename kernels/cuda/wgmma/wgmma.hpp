@@ -9,25 +9,17 @@
 
 namespace gemmflops::gpu {
 
-/// A factor for each row of A and column of B, in device memory, for a Math that uses them.
-struct WgmmaScales {
-  const float* rows = nullptr;
-  const float* columns = nullptr;
-};
-
-struct WgmmaJob : WgmmaProduct {
+struct WgmmaJob {
+  Problem problem;
+  KernelInputs inputs;
   Tiling tiling;
-  SplitK split_k;
-  FixupScratch stream_k;
-  int sms = 0;
-  WgmmaScales scales = {};
   Condition condition = {};
 };
 
-/// Launches the kernel and split-K's reduction: repacking is the caller's. Each dtype is compiled
-/// in a unit of its own.
-template <Dtype kDtype>
-Launch wgmma_launch(const WgmmaJob& job);
+/// Launches the kernel and split-K's reduction: repacking is the caller's. These are compiled in
+/// the files of units/, side by side.
+template <Dtype kDtype, Arithmetic kArithmetic = wgmma_arithmetic(kDtype)>
+Launch wgmma_launch(const WgmmaJob& job, Device& device);
 
 /// What a row of the wgmma kernel must say of the toolkit that built it. ptxas 12.0 serialises the
 /// matrix instructions of most tiles (its C7515), and spills registers in the large ones.

@@ -1,11 +1,10 @@
-// The TMA epilogue: one warp's 16 rows of a finished tile, on their way to C. The tensor cores
+// One warp's 16 rows of a finished tile, on their way to C through TMA stores. The tensor cores
 // would idle while all SMs write at once, so only what two small buffers take goes out at the
-// tile's end. The rest waits in registers, and goes out chunk by chunk while the next tile is
-// multiplied.
+// tile's end. As much of the rest as can waits in registers, and goes out chunk by chunk while the
+// next tile is multiplied.
 #pragma once
 
 #include "device/scalars.hpp"
-#include "kernels/cuda/common/stream_k.cuh"
 #include "kernels/cuda/ptx/shared.cuh"
 #include "kernels/cuda/ptx/tma.cuh"
 #include "kernels/cuda/wgmma/config.cuh"
@@ -15,47 +14,38 @@ namespace gemmflops::gpu {
 template <class Config>
 class TileWriter {
  public:
-  using Sum = typename Config::Sum;
-  using Output = typename Config::Output;
-  using Parameters = WgmmaParameters<Config>;
   using Sums = typename Config::Sums;
 
-  __device__ TileWriter(const Parameters& parameters, unsigned char* staging)
-      : parameters_(parameters), staging_(staging) {}
+  __device__ TileWriter(const WgmmaParameters<Config>& parameters, unsigned char* shared, int warp)
+      : parameters_(parameters), staging_(shared + warp * 2 * kBufferBytes) {}
 
-  /// `corner` is that of the warp's rows. `fixup_slot` is for fix_up, and negative before
-  /// stream-K's tiles.
-  __device__ void accept(Sums& sums, ptx::BoxCorner corner, unsigned split, int fixup_slot) {
-    flush();
-    corner_ = corner;
-    if (corner.line >= problem().m) return;
-    if constexpr (Config::kHasStreamK) {
-      if (fixup_slot >= 0 && !fix_up(sums.values, parameters_.fixup, fixup_slot, split)) return;
+  /// `part` is the warp's. Nothing may be held. Holding pays only if `more_follow`.
+  __device__ void accept(const Sums& sums, const Place& part, bool more_follow) {
+    corner_ = {static_cast<int>(part.column), static_cast<int>(part.row),
+               static_cast<int>(parameters_.epilogue.stored_matrix(part))};
+    rows_ = part.rows;
+    columns_ = part.columns;
+    if (kOwnSize == 4 || parameters_.epilogue.desc.scalar != Scalar::kF32) [[likely]] {
+      send_or_hold<kOwnSize>(sums, more_follow);
+    } else {
+      send_or_hold<4>(sums, more_follow);
     }
-    const Place place(epilogue().desc, corner.matrix, corner.line + lane() / 4,
-                      corner.along + lane() % 4 * 2);
-    Config::finish(sums, place, parameters_.scales, epilogue().desc);
-    if (epilogue().desc.batch > problem().batch) return write_partial_sums(sums, split);
-    epilogue().apply(sums, place);
-
-    constexpr int kSentNow = Config::kChunks - Config::kHeldChunks;
-#pragma unroll
-    for (int chunk = 0; chunk < Config::kChunks; ++chunk) {
-      if (chunk < kSentNow) {
-        Chunk words;
-        pack<Output>(words, sums, chunk);
-        send<Output>(words);
-      } else {
-        pack<Output>(held_[chunk - kSentNow], sums, chunk);
-      }
-    }
-    waiting_ = Config::kHeldChunks;
   }
 
+  __device__ static constexpr bool may_hold(int columns) {
+    return Config::kHeldChunks > 0 && columns * kOwnSize > kBuffers * Config::kChunkBytes;
+  }
+
+  /// Without `kAnyChunk`, one that TMA can't store is left for `flush`.
+  template <bool kAnyChunk>
   __device__ void send_one() {
-    if (Config::kHeldChunks == 0 || waiting_ == 0) return;
-    send<Output>(held_[0]);
-    --waiting_;
+    if (next_held_ >= (kAnyChunk ? end_held_ : min(end_held_, boxes_))) return;
+    const int chunk = next_held_++;
+    if (!kAnyChunk || chunk < boxes_) {
+      send_box<kOwnSize>(held_[0], chunk);
+    } else {
+      send_plainly<kOwnSize>(held_[0], chunk);
+    }
     // The queue moves up, as a run-time index would put it in local memory.
 #pragma unroll
     for (int i = Config::kChunkWords; i < Config::kHeldChunks * Config::kChunkWords; ++i) {
@@ -64,45 +54,93 @@ class TileWriter {
     }
   }
 
+  __device__ void flush() {
+#pragma unroll 1
+    while (Config::kHeldChunks > 0 && next_held_ < end_held_) send_one<true>();
+    // This shows the compiler that their registers are free.
+#pragma unroll
+    for (Chunk& chunk : held_) {
+#pragma unroll
+      for (std::uint32_t& word : chunk) word = 0;
+    }
+  }
+
   /// Shared memory must outlast the stores that read it.
   __device__ void finish() {
     flush();
-    if (lane() == 0) ptx::tma_store_wait_read<0>();
+    ptx::tma_store_wait_read<0>();
   }
 
  private:
   using Chunk = std::uint32_t[Config::kChunkWords];
   static constexpr int kBufferBytes = kWarpRows * Config::kChunkBytes;
-  template <class Element>
-  static constexpr int kChunkColumns = Config::kChunkBytes / sizeof(Element);
+  static constexpr int kOwnSize = sizeof(typename Config::Output);
+  static constexpr int kBuffers = 2;
 
   __device__ static int lane() { return static_cast<int>(threadIdx.x % 32); }
-  [[nodiscard]] __device__ const Problem& problem() const { return parameters_.problem; }
-  [[nodiscard]] __device__ const auto& epilogue() const { return parameters_.epilogue; }
 
-  __device__ void write_partial_sums(const Sums& sums, unsigned split) {
-    corner_.matrix += static_cast<int>(split * problem().batch);
+  template <int kSize>
+  __device__ void send_or_hold(const Sums& sums, bool holds) {
+    constexpr int kChunkColumns = Config::kChunkBytes / kSize;
+    constexpr int kEndHeld = kBuffers + (kSize == kOwnSize ? Config::kHeldChunks : 0);
+    const int chunks = ceil_div(columns_, kChunkColumns);
+    constexpr int kChunks = Config::kMostColumns / kChunkColumns;
+    // TMA refuses rows that don't start on 16 bytes. It also writes a whole box, which only C's
+    // edges cut short, and in steps of 16 bytes: not the next tile, nor the next expert's rows.
+    const bool at_edge =
+        corner_.along + columns_ == parameters_.epilogue.desc.depth && columns_ * kSize % 16 == 0;
+    const bool whole_rows = rows_ >= kWarpRows || parameters_.expert_offsets == nullptr;
+    boxes_ = !parameters_.c_is_aligned || !whole_rows ? 0
+             : at_edge                                ? chunks
+                                                      : columns_ / kChunkColumns;
+    next_held_ = kBuffers;
+    end_held_ = holds ? min(kEndHeld, chunks) : 0;
+    Chunk words;
 #pragma unroll
-    for (int chunk = 0; chunk < Config::kSums / Config::kChunkWords; ++chunk) {
-      Chunk words;
-      pack<Sum>(words, sums, chunk);
-      send<Sum>(words);
+    for (int chunk = 0; chunk < kChunks; ++chunk) {
+      // NOLINTNEXTLINE(misc-redundant-expression): never true where nothing can be held.
+      if (chunk >= kBuffers && chunk < kEndHeld && holds) continue;
+      if (chunk >= boxes_) break;
+      pack<kSize>(words, sums, chunk);
+      send_box<kSize>(words, chunk);
     }
+#pragma unroll 1
+    for (int chunk = boxes_; chunk < chunks; ++chunk) {
+      // NOLINTNEXTLINE(misc-redundant-expression): never true where nothing can be held.
+      if (chunk >= kBuffers && chunk < kEndHeld && holds) continue;
+      switch_on<0, kChunks>(
+          chunk, [&](auto number) { pack<kSize>(words, sums, decltype(number)::value); });
+      send_plainly<kSize>(words, chunk);
+    }
+    if (!holds) return;
+#pragma unroll
+    for (int chunk = kBuffers; chunk < kEndHeld; ++chunk)
+      pack<kSize>(held_[chunk - kBuffers], sums, chunk);
   }
 
-  template <class Element>
-  __device__ static void pack(Chunk& words, const Sums& sums, int chunk) {
+  template <int kSize>
+  __device__ void pack(Chunk& words, const Sums& sums, int chunk) const {
+    const auto pack_as = [&]([[maybe_unused]] auto type) {
 #pragma unroll
-    for (int i = 0; i < Config::kChunkWords; ++i) {
-      const int word = chunk * Config::kChunkWords + i;
-      const Sum* pair = &sums.values[word % 2][sizeof(Element) == 2 ? word / 2 * 2 : 0];
-      if constexpr (sizeof(Element) == 4) {
-        words[i] = copy_bits<std::uint32_t>(sums.values[word / 2 % 2][word / 4 * 2 + word % 2]);
-      } else if constexpr (std::is_same_v<Element, __half>) {
-        words[i] = copy_bits<std::uint32_t>(__floats2half2_rn(pair[0], pair[1]));
-      } else {
-        words[i] = copy_bits<std::uint32_t>(__floats2bfloat162_rn(pair[0], pair[1]));
+      for (int i = 0; i < Config::kChunkWords; ++i) {
+        const int word = chunk * Config::kChunkWords + i;
+        if constexpr (kSize == 4) {
+          words[i] = copy_bits<std::uint32_t>(sums.values[word / 2 % 2][word / 4 * 2 + word % 2]);
+        } else if constexpr (std::is_same_v<decltype(type), __half>) {
+          const float* pair = &sums.values[word % 2][word / 2 * 2];
+          words[i] = copy_bits<std::uint32_t>(__floats2half2_rn(pair[0], pair[1]));
+        } else {
+          const float* pair = &sums.values[word % 2][word / 2 * 2];
+          words[i] = copy_bits<std::uint32_t>(__floats2bfloat162_rn(pair[0], pair[1]));
+        }
       }
+    };
+    // Only the 8-bit floats have two narrow outputs.
+    if (kSize == 2 && size_of(Config::kInput) == 1 &&
+        parameters_.epilogue.desc.scalar == Scalar::kF16) {
+      pack_as(__half{});
+    } else {
+      pack_as(typename Config::Output{});
     }
   }
 
@@ -112,16 +150,15 @@ class TileWriter {
     return offset ^ (offset / 128 % (Config::kChunkBytes / 16) * 16);
   }
 
-  template <class Element>
-  __device__ void send(const Chunk& words) {
-    if (corner_.along >= problem().n) return;
+  template <int kSize>
+  __device__ const unsigned char* stage(const Chunk& words) {
     buffer_ ^= kBufferBytes;
     unsigned char* buffer = staging_ + buffer_;
-    if (lane() == 0) ptx::tma_store_wait_read<1>();
+    ptx::tma_store_wait_read<1>();
     __syncwarp();
 #pragma unroll
     for (int i = 0; i < Config::kChunkWords; i += 4) {
-      if constexpr (sizeof(Element) == 2) {
+      if constexpr (kSize == 2) {
         ptx::stmatrix(ptx::shared_address(buffer) + swizzled(lane() % 16, 8 * i + lane() / 16 * 16),
                       words[i], words[i + 1], words[i + 2], words[i + 3]);
       } else {
@@ -130,56 +167,76 @@ class TileWriter {
         *reinterpret_cast<uint2*>(upper + 8 * Config::kChunkBytes) = {words[i + 2], words[i + 3]};
       }
     }
-    if (parameters_.stores_by_tma) {
-      ptx::fence_proxy_async();
-      __syncwarp();
-      if (lane() == 0) {
-        ptx::tma_store(parameters_.c, corner_, ptx::shared_address(buffer), parameters_.c_eviction);
-        ptx::tma_store_commit();
-      }
+    return buffer;
+  }
+
+  template <int kSize>
+  [[nodiscard]] __device__ ptx::BoxCorner corner_of(int chunk) const {
+    return {corner_.along + chunk * (Config::kChunkBytes / kSize), corner_.line, corner_.matrix};
+  }
+
+  template <int kSize>
+  __device__ void send_box(const Chunk& words, int chunk) {
+    const std::uint32_t buffer = ptx::shared_address(stage<kSize>(words));
+    ptx::fence_proxy_async();
+    __syncwarp();
+    if (ptx::elect_one())
+      ptx::tma_store(parameters_.c_map, corner_of<kSize>(chunk), buffer, parameters_.c_eviction);
+    ptx::tma_store_commit();
+  }
+
+  template <int kSize>
+  __device__ void send_plainly(const Chunk& words, int chunk) {
+    const unsigned char* buffer = stage<kSize>(words);
+    __syncwarp();
+    const int bytes = columns_ * kSize - chunk * Config::kChunkBytes;
+    if (parameters_.c_is_aligned && bytes % 16 == 0) {
+      store_plainly<uint4, kSize>(buffer, corner_of<kSize>(chunk), bytes);
     } else {
-      __syncwarp();
-      store_elementwise(buffer, static_cast<Element*>(epilogue().c));
+      store_plainly<std::conditional_t<kSize == 2, std::uint16_t, std::uint32_t>, kSize>(
+          buffer, corner_of<kSize>(chunk), bytes);
     }
-    corner_.along += kChunkColumns<Element>;
+    // An empty group, so that the wait in `stage` counts buffers.
+    ptx::tma_store_commit();
+    __syncwarp();
   }
 
-  /// For rows of C that are not a multiple of 16 bytes, which TMA refuses.
-  template <class Element>
-  __device__ void store_elementwise(const unsigned char* buffer, Element* matrices) const {
-    constexpr int kColumns = kChunkColumns<Element>;
-    if (kColumns < 32 && lane() >= kColumns) return;
-    const int rows = static_cast<int>(min(Index{kWarpRows}, problem().m - corner_.line));
-    const int left = static_cast<int>(problem().n - corner_.along) - lane();
-    Element* place =
-        matrices + problem().c_index(corner_.matrix, corner_.line, corner_.along) + lane();
+  template <class Word, int kSize>
+  __device__ void store_plainly(const unsigned char* buffer, ptx::BoxCorner corner,
+                                int bytes) const {
+    constexpr int kWordBytes = sizeof(Word);
+    constexpr int kLanesAcross =
+        Config::kChunkBytes / kWordBytes < 32 ? Config::kChunkBytes / kWordBytes : 32;
+    constexpr int kRowsAtOnce = 32 / kLanesAcross;
+    const MatrixDesc& c = parameters_.epilogue.desc;
+    const int first_row = lane() / kLanesAcross;
+    const int first_byte = lane() % kLanesAcross * kWordBytes;
+    unsigned char* place =
+        static_cast<unsigned char*>(parameters_.epilogue.c) + first_byte +
+        ((corner.matrix * c.side + corner.line + first_row) * c.stride + corner.along) * kSize;
 #pragma unroll 4
-    for (int row = 0; row < kWarpRows; ++row, place += problem().n) {
+    for (int down = 0; down < kWarpRows;
+         down += kRowsAtOnce, place += kRowsAtOnce * kSize * c.stride) {
 #pragma unroll
-      for (int column = 0; column < kColumns; column += 32) {
-        const Element value = *reinterpret_cast<const Element*>(
-            buffer + swizzled(row, (column + lane()) * static_cast<int>(sizeof(Element))));
-        if (row < rows && column < left) place[column] = value;
+      for (int byte = 0; byte < Config::kChunkBytes; byte += kLanesAcross * kWordBytes) {
+        const Word word =
+            *reinterpret_cast<const Word*>(buffer + swizzled(first_row + down, first_byte + byte));
+        if (first_row + down < rows_ && first_byte + byte < bytes)
+          *reinterpret_cast<Word*>(place + byte) = word;
       }
     }
   }
 
-  __device__ void flush() {
-#pragma unroll 1
-    while (Config::kHeldChunks > 0 && waiting_ > 0) send_one();
-    // This shows the compiler that their registers are free.
-#pragma unroll
-    for (Chunk& chunk : held_) {
-#pragma unroll
-      for (std::uint32_t& word : chunk) word = 0;
-    }
-  }
-
-  const Parameters& parameters_;
+  const WgmmaParameters<Config>& parameters_;
   unsigned char* staging_;
   int buffer_ = 0;
   ptx::BoxCorner corner_{};
-  int waiting_ = 0;
+  int rows_ = 0;
+  int columns_ = 0;
+  /// The first chunks, which TMA can store.
+  int boxes_ = 0;
+  int next_held_ = 0;
+  int end_held_ = 0;
   Chunk held_[std::max(Config::kHeldChunks, 1)] = {};
 };
 

@@ -33,7 +33,8 @@ __global__ void __launch_bounds__(kThreads, 1) wgmma_loop_kernel(int rounds, Sum
     ptx::wgmma_fence();
 #pragma unroll
     for (int i = 0; i < kPerRound; ++i) {
-      ptx::wgmma<kInput, false, false>(sums, descriptor + 2 * i, descriptor + 2 * i, true);
+      ptx::wgmma<kInput, false, false>(ptx::Width<kColumns>{}, sums, descriptor + 2 * i,
+                                       descriptor + 2 * i, true);
     }
     ptx::wgmma_commit();
     ptx::wgmma_wait<1>();

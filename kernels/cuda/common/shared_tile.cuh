@@ -1,8 +1,7 @@
-// One operand's tile in shared memory, for the mma kernel: 128 bytes of k by `kSide` rows, in the
-// orientation that it has in global memory.
+// One operand's tile in shared memory, for the kernels that load with cp.async: 128 bytes of k by
+// `kSide` rows, in the orientation that it has in global memory.
 #pragma once
 
-#include "core/problem.hpp"
 #include "kernels/cuda/ptx/shared.cuh"
 #include "kernels/cuda/tiling/scheduler.hpp"
 
@@ -45,6 +44,15 @@ class SharedTile {
   __device__ static void read(std::uint32_t (&words)[4], const unsigned char* tile, int row,
                               int quarter) {
     const auto lane = static_cast<int>(threadIdx.x % 32);
+    if constexpr (kElementBytes == 4 && !kKMajor) {
+      // ldmatrix can't transpose 32-bit values.
+#pragma unroll
+      for (int i = 0; i < 4; ++i) {
+        words[i] = *reinterpret_cast<const std::uint32_t*>(
+            tile + offset_of(8 * quarter + i / 2 * 4 + lane % 4, 4 * (row + i % 2 * 8 + lane / 4)));
+      }
+      return;
+    }
     const int offset =
         kKMajor ? offset_of(row + lane % 16, 32 * quarter + lane / 16 * 16)
                 : offset_of(16 * quarter + lane / 16 * 8 + lane % 8, 2 * (row + (lane & 8)));
@@ -64,6 +72,12 @@ class SharedTile {
     }
   }
 
+  /// Lines that are read together go to different banks: eight of 16 bytes, or four of 32.
+  __device__ static int offset_of(int line, int byte) {
+    constexpr bool kFourLines = kElementBytes == 8 || (kElementBytes == 4 && !kKMajor);
+    return line * kLineBytes + (byte ^ (kFourLines ? (line & 3) * 32 : (line & 7) * 16));
+  }
+
  private:
   static constexpr int kPerChunk = 16 / kElementBytes;
   static constexpr int kLines = kKMajor ? kSide : kDepth;
@@ -73,11 +87,6 @@ class SharedTile {
 
   __device__ static int own_line() { return static_cast<int>(threadIdx.x / (kLineBytes / 16)); }
   __device__ static int own_chunk() { return static_cast<int>(threadIdx.x % (kLineBytes / 16)); }
-
-  /// Lines that are read together go to different banks: eight of 16 bytes, or four of 32.
-  __device__ static int offset_of(int line, int byte) {
-    return line * kLineBytes + (byte ^ (kElementBytes == 8 ? (line & 3) * 32 : (line & 7) * 16));
-  }
 
   Index pitch_;
   const char* next_;

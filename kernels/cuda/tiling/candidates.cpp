@@ -1,0 +1,215 @@
+#include "kernels/cuda/tiling/candidates.hpp"
+
+#include <set>
+
+#include "kernels/cuda/gemv/tiles.hpp"
+#include "kernels/cuda/mma/tiles.hpp"
+#include "kernels/cuda/register/tiles.hpp"
+#include "kernels/cuda/tiling/occupancy.hpp"
+#include "kernels/cuda/wgmma/tiles.hpp"
+
+namespace gemmflops::gpu {
+namespace {
+
+constexpr int kLeastStepsPerPiece = 2;
+
+/// Gathers tiles, each with the ways in which it can share out k.
+class Candidates {
+ public:
+  Candidates(const Problem& problem, const DeviceInfo& gpu) : problem_(problem), gpu_(gpu) {}
+
+  template <class Tiles>
+  std::vector<Tiling> of_table(NativeKernel kernel, const Tiles& tiles) && {
+    for (const auto& tile : tiles) {
+      if (tile.dtype != problem_.dtype) continue;
+      Tiling tiling{kernel, tile.rows, tile.columns, tile.depth()};
+      tiling.blocks_per_sm = tile.blocks_per_sm;
+      add(tiling, tile.sums_in_cluster(), tile.has_stream_k());
+    }
+    return std::move(tilings_);
+  }
+
+  std::vector<Tiling> of_wgmma(Arithmetic arithmetic) && {
+    const KernelInput b = inputs_of(problem_, NativeKernel::kWgmma, arithmetic).b;
+    const auto depth = static_cast<int>(kLineBytes / problem_.b().element_bytes());
+    for (const int rows : kWgmmaHeights) {
+      if (rows - kWarpgroupRows >= problem_.m) break;
+      // Of the widths that make equally many tiles, only the least is worth having.
+      Index fewest_tiles = problem_.n + 1;
+      for (int columns = kWidthStep; columns <= widest_tile(arithmetic, b.scalar, rows);
+           columns += kWidthStep) {
+        const auto tiles = ceil_div<Index>(problem_.n, columns);
+        if (!has_width(arithmetic, columns, b.k_major) || tiles == fewest_tiles) continue;
+        fewest_tiles = tiles;
+        for (const int blocks_per_sm : {1, 2}) {
+          add_clusters({.kernel = NativeKernel::kWgmma,
+                        .rows = rows,
+                        .columns = columns,
+                        .depth = depth,
+                        .blocks_per_sm = blocks_per_sm,
+                        .arithmetic = arithmetic});
+        }
+      }
+    }
+    return std::move(tilings_);
+  }
+
+ private:
+  void add_clusters(Tiling tiling) {
+    const SharedLayout shared(tiling);
+    const bool half_sm = tiling.blocks_per_sm == 2;
+    if (shared.stages < 3 || (half_sm && tiling.rows > kWarpgroupRows)) return;
+    const bool experts = problem_.experts > 1;
+    const bool holds_sums =
+        cluster_sum_bytes(tiling.rows, tiling.columns, 4) <= shared.scales_offset;
+    for (const auto& [down, across] : {std::pair{1, 1}, {2, 1}, {1, 2}, {2, 2}}) {
+      if (down > 1 && problem_.m <= tiling.rows * problem_.experts) continue;
+      if (across > 1 && problem_.n <= tiling.columns) continue;
+      if (down * across == 4 && (half_sm || experts)) continue;
+      tiling.cluster_down = down;
+      tiling.cluster_across = across;
+      tiling.band_rows = band_rows(tiling);
+      add(tiling, holds_sums && !experts, has_stream_k(tiling.rows));
+    }
+  }
+
+  /// Nearby SMs merge their requests for the operand that a cluster doesn't share. So the tiles
+  /// that need the same part of it, or else of the longer one, are numbered in a run: along a row
+  /// of C, or down a whole column. A run reads all of the other operand, which must stay in L2.
+  [[nodiscard]] int band_rows(const Tiling& tiling) const {
+    constexpr double kUsableShareOfL2 = 0.65;
+    const bool along_rows =
+        tiling.multicast_blocks() > 1 ? tiling.cluster_down > 1 : tiling.rows > tiling.columns;
+    const double bytes = (along_rows ? problem_.b() : problem_.a()).bytes() / real(problem_.batch);
+    const bool overflows = bytes > kUsableShareOfL2 * real(gpu_.cache_bytes) &&
+                           count_blocks(problem_, tiling) > gpu_.processors;
+    if (overflows || problem_.experts > 1) return Tiling().band_rows;
+    return along_rows ? tiling.rows * tiling.cluster_down : static_cast<int>(problem_.m);
+  }
+
+  void add(const Tiling& whole, bool may_sum_in_cluster, bool may_stream_k) {
+    keep(whole);
+    if (may_sum_in_cluster && gpu_.compute_capability == 90) add_splits_in_cluster(whole);
+    // Both of these need the count of tiles, which with experts only the device knows.
+    if (problem_.experts > 1) return;
+    add_splits(whole);
+    if (may_stream_k) add_stream_k(whole);
+  }
+
+  void keep(const Tiling& tiling) {
+    // One after the other, two launches would take twice the time.
+    if (gpu_.overlaps_in_graphs ||
+        !takes_second_launch(tiling, count_blocks(problem_, tiling), gpu_))
+      tilings_.push_back(tiling);
+  }
+
+  [[nodiscard]] Index most_splits(const Tiling& whole) const {
+    return whole.steps(problem_) / kLeastStepsPerPiece;
+  }
+
+  void add_splits_in_cluster(const Tiling& whole) {
+    constexpr int kMostWaves = 4;
+    Tiling tiling = whole;
+    tiling.sums_in_cluster = true;
+    for (tiling.splits = 2;
+         tiling.splits <= most_splits(whole) && tiling.cluster_blocks() <= kMostClusterBlocks;
+         ++tiling.splits) {
+      if (count_blocks(problem_, tiling) <= kMostWaves * count_slots(tiling, gpu_)) keep(tiling);
+    }
+  }
+
+  /// The counts that come nearest to giving each SM a whole number of blocks.
+  void add_splits(const Tiling& whole) {
+    const double tiles = count_blocks(problem_, whole);
+    if (tiles > count_slots(whole, gpu_)) return;
+    std::set<Index> counts;
+    for (int halves = 1; halves <= 4 * whole.blocks_per_sm; halves += halves < 2 ? 1 : 2) {
+      const auto count = static_cast<Index>(halves * gpu_.processors / tiles / 2);
+      counts.insert(std::min(count, most_splits(whole)));
+    }
+    Tiling tiling = whole;
+    for (const Index count : counts) {
+      tiling.splits = static_cast<int>(count);
+      if (count > 1) keep(tiling);
+    }
+  }
+
+  void add_stream_k(const Tiling& whole) {
+    constexpr int kMostShares = 4;
+    const int workers = count_slots(whole, gpu_) / whole.cluster_blocks();
+    const auto tiles = static_cast<int>(
+        std::fmod(count_blocks(problem_, whole) / whole.cluster_blocks(), workers));
+    // What a share costs its SM besides its steps: a start, and the writing of its sums.
+    const bool is_wgmma = whole.kernel == NativeKernel::kWgmma;
+    const double extra_steps = is_wgmma ? 5 + 160000.0 / (whole.rows * whole.columns) : 5;
+    Tiling tiling = whole;
+    for (int shares = 1; tiles > 0 && shares <= kMostShares; ++shares) {
+      // The idle SMs work through their shares while the tile's own SM does the rest.
+      const int turns = ceil_div(tiles * shares, workers - tiles);
+      const double steps = (real(whole.steps(problem_)) - turns * extra_steps) / (shares + turns);
+      if (steps < kLeastStepsPerPiece) return;
+      tiling.stream_k = {tiles, shares, static_cast<int>(steps)};
+      keep(tiling);
+    }
+  }
+
+  const Problem& problem_;
+  const DeviceInfo& gpu_;
+  std::vector<Tiling> tilings_;
+};
+
+/// The kernels that may be the fastest for the problem on this card.
+std::vector<NativeKernel> suitable_kernels(const Problem& problem, const DeviceInfo& gpu) {
+  using enum NativeKernel;
+  const int capability = gpu.compute_capability;
+  constexpr Index kMostGemvRows = 32;
+  if (problem.dtype == Dtype::kFp32) {
+    if (capability < 80 || problem.m > kMostGemvRows * problem.experts) return {kRegister};
+    return {kRegister, kGemv};
+  }
+  if (problem.dtype == Dtype::kFp64)
+    return {capability == 80 || capability == 90 || capability == 100 ? kMma : kRegister};
+  if (capability == 90 && !gpu.lacks_wgmma_code) {
+    // mma can read tf32 in any layout, where wgmma needs a transposed copy.
+    if (problem.dtype == Dtype::kTf32) return {kWgmma, kMma};
+    return {kWgmma};
+  }
+  return {capability >= 80 && !is_fp8(problem.dtype) ? kMma : kTiled};
+}
+
+}  // namespace
+
+std::vector<Tiling> tilings_of(NativeKernel kernel, const Problem& problem, const DeviceInfo& gpu) {
+  switch (kernel) {
+    case NativeKernel::kGemv:
+      return Candidates(problem, gpu).of_table(kernel, kGemvTiles);
+    case NativeKernel::kRegister:
+      return Candidates(problem, gpu).of_table(kernel, kRegisterTiles);
+    case NativeKernel::kMma:
+      return Candidates(problem, gpu).of_table(kernel, kMmaTiles);
+    case NativeKernel::kWgmma:
+      return Candidates(problem, gpu).of_wgmma(wgmma_arithmetic(problem.dtype, problem.scale));
+    default:
+      return {kTiledTiling};
+  }
+}
+
+std::vector<Tiling> fp16x3_tilings(const Problem& problem, const DeviceInfo& gpu) {
+  return Candidates(problem, gpu).of_wgmma(Arithmetic::kFp16x3);
+}
+
+std::vector<Tiling> native_tilings(const Problem& problem, const DeviceInfo& gpu) {
+  std::vector<Tiling> all;
+  bool all_copy = true;
+  for (const NativeKernel kernel : suitable_kernels(problem, gpu)) {
+    const std::vector<Tiling> tilings = tilings_of(kernel, problem, gpu);
+    all.insert(all.end(), tilings.begin(), tilings.end());
+    const KernelInputs inputs = inputs_of(problem, kernel);
+    all_copy = all_copy && (inputs.a.is_copy || inputs.b.is_copy);
+  }
+  // On a small product, the launch of a copy can cost more than tensor cores save.
+  if (all_copy) all.push_back(kTiledTiling);
+  return all;
+}
+
+}  // namespace gemmflops::gpu

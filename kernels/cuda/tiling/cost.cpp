@@ -1,0 +1,244 @@
+// A launch is a start, waves of blocks, and an end. A wave takes as long as the slowest of three:
+// the SM's own work, its requests to L2, and the card's memory. The kernels differ only in what a
+// block demands of these.
+#include <cmath>
+
+#include "kernels/cuda/tiling/occupancy.hpp"
+#include "kernels/cuda/tiling/rules.hpp"
+#include "kernels/cuda/wgmma/tiles.hpp"
+
+namespace gemmflops::gpu {
+namespace {
+
+/// The largest of several limits, and more where they come close and hinder each other.
+template <class... Limits>
+double limited_by(Limits... limits) {
+  return std::sqrt(std::sqrt(((limits * limits * limits * limits) + ...)));
+}
+
+bool is_misaligned(const MatrixDesc& operand) { return operand.pitch_bytes() % kLineBytes != 0; }
+
+/// One block's, for one step.
+struct Demand {
+  const KernelCosts& costs;
+  /// The cycles for which it keeps the SM's arithmetic from other blocks.
+  double busy;
+  /// The cycles that it takes at the least, whatever else the SM does.
+  double latency;
+  double requests;
+  /// Its tile ends in part of a chunk of C.
+  bool ragged = false;
+  /// A factor on the cost of writing the tile.
+  double writing = 1;
+};
+
+class Estimate {
+ public:
+  Estimate(const Problem& problem, const Tiling& tiling, const DeviceInfo& gpu,
+           const CostModel& model)
+      : problem_(problem),
+        tiling_(tiling),
+        gpu_(gpu),
+        model_(model),
+        inputs_(inputs_of(problem, tiling.kernel, tiling.arithmetic)),
+        blocks_(count_blocks(problem, tiling)),
+        slots_(count_slots(tiling, gpu)),
+        waves_(std::ceil(blocks_ / slots_)),
+        rows_(typical(real(problem.m) / tiles_down(problem, tiling.rows), tiling.rows)),
+        columns_(typical(real(problem.n) / real(ceil_div<Index>(problem.n, tiling.columns)),
+                         tiling.columns)) {}
+
+  [[nodiscard]] double cycles() const {
+    const Demand demand = tiling_.kernel == NativeKernel::kWgmma ? wgmma_demand() : table_demand();
+    const double steps = real(tiling_.steps(problem_));
+    const StreamK& tail = tiling_.stream_k;
+    const double last = tail.tiles > 0 ? slots_ : blocks_ - (waves_ - 1) * slots_;
+    const double last_wave = wave(demand, last, steps - tail.shares * tail.steps_per_share) *
+                             (tail.tiles > 0 ? model_.stream_k_pace : 1);
+    const double whole_waves = waves_ > 1 ? (waves_ - 1) * wave(demand, slots_, steps) : 0;
+    const double start = demand.costs.start * (2 * blocks_ <= slots_ ? model_.early_start : 1);
+    return repacking(inputs_.a) + repacking(inputs_.b) + start + whole_waves + last_wave +
+           ending(demand);
+  }
+
+ private:
+  /// A tile's side that exists. One wave lasts as long as a whole tile, and many average out.
+  [[nodiscard]] double typical(double mean, int whole) const {
+    return mean * 2 <= whole ? mean : std::lerp(mean, whole, 1 / waves_);
+  }
+
+  [[nodiscard]] double memory_bytes_per_cycle() const {
+    constexpr double kUsualPerSm = 12;
+    return gpu_.gbytes_per_s && gpu_.max_clock_mhz ? 1e3 * *gpu_.gbytes_per_s / *gpu_.max_clock_mhz
+                                                   : kUsualPerSm * gpu_.processors;
+  }
+
+  static double dense_bytes(const MatrixDesc& matrix) {
+    return real(matrix.batch * matrix.side) * real(matrix.depth * matrix.element_bytes());
+  }
+
+  /// Experts' tiles differ in length, so those that share a part of B drift apart.
+  [[nodiscard]] double reads_of_b() const {
+    if (problem_.experts == 1) return 1;
+    const double experts = experts_with_rows(problem_);
+    const double tiles = tiles_down(problem_, Index{tiling_.rows} * tiling_.cluster_down);
+    return (experts + model_.expert_reread * std::max(tiles - experts, 0.0)) /
+           real(problem_.experts);
+  }
+
+  [[nodiscard]] double sum_bytes() const { return rows_ * columns_ * real(problem_.sum_size()); }
+  [[nodiscard]] double written_bytes() const {
+    if (tiling_.sums_in_cluster) return 0;
+    return tiling_.splits > 1 ? sum_bytes() : rows_ * columns_ * real(problem_.c().element_bytes());
+  }
+
+  [[nodiscard]] double wave(const Demand& demand, double blocks, double steps) const {
+    const KernelCosts& costs = demand.costs;
+    const double load = std::min(blocks / gpu_.processors, 1.0);
+    double sharing = std::ceil(blocks * tiling_.blocks_per_sm / slots_);
+    if (waves_ == 1 && sharing < tiling_.blocks_per_sm) sharing += costs.unevenness * load * load;
+    const double busy = demand.busy * std::lerp(model_.idle_wave, 1, load);
+    const double step =
+        limited_by(std::max(sharing, costs.alone) * busy, demand.latency,
+                   demand.requests * std::max(sharing * costs.request,
+                                              blocks / gpu_.processors * model_.crowded_request));
+    double between = costs.tile + costs.written_byte * demand.writing * written_bytes();
+    if (tiling_.sums_in_cluster)
+      between += costs.cluster_sum + costs.cluster_sum_byte * sum_bytes();
+    if (demand.ragged) between += model_.ragged_tile;
+    if (sharing > 1) between *= std::pow(sharing, costs.crowding - 1);
+
+    const double moved = dense_bytes(inputs_.a) + dense_bytes(inputs_.b) * reads_of_b() +
+                         model_.write_weight * (demand.ragged ? model_.ragged_memory : 1) *
+                             dense_bytes(problem_.c());
+    const double share = blocks / blocks_ * steps / real(tiling_.steps(problem_));
+    const double of_wave = std::min(share, 1.0) * moved;
+    return limited_by(steps * step + between,
+                      of_wave / (costs.bandwidth * memory_bytes_per_cycle()),
+                      of_wave / blocks * sharing * costs.memory_byte *
+                          (is_misaligned(inputs_.b) ? model_.broken_line : 1));
+  }
+
+  [[nodiscard]] double repacking(const KernelInput& input) const {
+    if (!input.is_copy) return 0;
+    return model_.repack + model_.repack_weight * dense_bytes(input) / memory_bytes_per_cycle();
+  }
+
+  [[nodiscard]] double ending(const Demand& demand) const {
+    double cycles = demand.costs.last_written_byte * written_bytes() +
+                    model_.per_cluster_block * (tiling_.cluster_blocks() - 1);
+    if (takes_second_launch(tiling_, blocks_, gpu_)) cycles += model_.second_launch;
+    if (tiling_.stream_k.tiles > 0)
+      cycles += model_.fixup + model_.fixup_byte * sum_bytes() * (1 + tiling_.stream_k.shares);
+    if (tiling_.splits > 1 && !tiling_.sums_in_cluster)
+      cycles += model_.reduction + model_.reduction_byte * sum_bytes() * blocks_ / gpu_.processors;
+    return cycles;
+  }
+
+  [[nodiscard]] Demand table_demand() const {
+    // Of a Hopper SM, in a cycle. Other cards differ alike for all of a dtype's tiles.
+    const auto demand = [&](const KernelCosts& costs, double multiply_adds, double pace) -> Demand {
+      const double lines = real(tiling_.depth * problem_.a().element_bytes()) / kLineBytes;
+      return {costs,
+              std::max(pace, 1.0) * tiling_.rows * tiling_.columns * tiling_.depth / multiply_adds,
+              costs.least_step, (rows_ + columns_) * lines};
+    };
+    const auto row_of = [&](const auto& tiles) {
+      return index_of_tile(tiles, problem_.dtype, tiling_);
+    };
+    const auto for_each_that_is = [&](bool k_major, double factor) {
+      return (inputs_.a.k_major == k_major ? factor : 1) *
+             (inputs_.b.k_major == k_major ? factor : 1);
+    };
+    const double plain = 512 / real(problem_.sum_size());
+    const double size = real(problem_.a().element_bytes());
+    switch (tiling_.kernel) {
+      case NativeKernel::kGemv:
+        return demand(model_.of_gemv, plain, model_.gemv_pace.at(row_of(kGemvTiles)));
+      case NativeKernel::kRegister:
+        return demand(
+            model_.of_register, plain,
+            model_.register_pace.at(row_of(kRegisterTiles)) *
+                (reads_whole_packs(problem_) ? for_each_that_is(true, model_.register_k_major)
+                                             : model_.register_unaligned));
+      case NativeKernel::kMma:
+        return demand(
+            model_.of_mma, size == 8 ? 128 : 4096 / size,
+            model_.mma_pace.at(row_of(kMmaTiles)) * for_each_that_is(false, model_.mma_mn_major));
+      default:
+        return demand(model_.of_register, plain, model_.tiled_pace);
+    }
+  }
+
+  /// `merging` is the chance that a nearby cluster wants the same lines.
+  [[nodiscard]] double requests(const MatrixDesc& operand, int side, int sharers,
+                                double merging) const {
+    double lines = real(std::min<Index>(side, operand.side));
+    if (problem_.k < tiling_.depth) lines *= model_.short_line;
+    const double merged =
+        is_misaligned(operand) ? model_.merged_if_misaligned : model_.merged_share;
+    lines *= sharers > 1 ? model_.multicast_share : 1 - std::min(merged, 0.9) * merging;
+    if (is_misaligned(operand)) lines *= model_.broken_line;
+    return !operand.k_major && mn_block(side) < 64 ? lines * model_.broken_line : lines;
+  }
+
+  [[nodiscard]] double wgmma_requests() const {
+    // The clusters of one column are numbered in a run, and those of one row a band apart.
+    const auto chance = [&](double count) { return count / (count + model_.near_clusters); };
+    const double band =
+        real(ceil_div(std::min<Index>(ceil_div(problem_.m, problem_.experts), tiling_.band_rows),
+                      Index{tiling_.rows} * tiling_.cluster_down));
+    const double across =
+        real(ceil_div(problem_.n, Index{tiling_.columns} * tiling_.cluster_across));
+    return requests(inputs_.a, tiling_.rows, tiling_.cluster_across,
+                    chance((across - 1) * band) / band) +
+           requests(inputs_.b, tiling_.columns, tiling_.cluster_down, chance(band - 1));
+  }
+
+  [[nodiscard]] Demand wgmma_demand() const {
+    const bool promotes = tiling_.arithmetic != Arithmetic::kNative;
+    const double groups = real(tiling_.rows) / kWarpgroupRows;
+    const double columns = promotes ? tiling_.columns : std::max<double>(columns_, kWidthStep);
+    // An instruction takes a cycle for 128 elements, and four read a line.
+    const double passes = groups * (tiling_.arithmetic == Arithmetic::kFp16x3 ? 1.5 : 1);
+    const double lines =
+        passes * (kWarpgroupRows * (promotes ? promoted_parts(tiling_.columns) : 1) + columns);
+    double tensor = 2 * passes * columns * (promotes ? model_.promotion : 1);
+    if (tiling_.arithmetic == Arithmetic::kBlockScaled) tensor *= model_.block_scales;
+    const double asked = wgmma_requests();
+    const double busy = limited_by(tensor, model_.shared_line * lines) +
+                        model_.shared_line_power * lines + model_.request_power * asked;
+
+    const double unhidden = promotes && groups <= 1 ? model_.lone_promotion * tensor : 0;
+    const double latency = limited_by(model_.of_wgmma.least_step + unhidden,
+                                      model_.refill / (SharedLayout(tiling_).stages - 1));
+
+    const Index size = tiling_.splits > 1 ? 4 : problem_.c().element_bytes();
+    const bool ragged = tiling_.columns * size % chunk_bytes(tiling_.rows) != 0 ||
+                        problem_.c_stride() * size % 32 != 0;
+    double writing = groups > 1 ? model_.stagger : 1;
+    if (problem_.c_stride() * size % 16 != 0)
+      writing *= model_.unaligned_chunk * kLineBytes / chunk_bytes(tiling_.rows);
+    return {model_.of_wgmma, busy, latency, asked, ragged, writing};
+  }
+
+  const Problem& problem_;
+  const Tiling& tiling_;
+  const DeviceInfo& gpu_;
+  const CostModel& model_;
+  KernelInputs inputs_;
+  double blocks_;
+  double slots_;
+  double waves_;
+  double rows_;
+  double columns_;
+};
+
+}  // namespace
+
+double estimate_cycles(const Problem& problem, const Tiling& tiling, const DeviceInfo& gpu,
+                       const CostModel& model) {
+  return Estimate(problem, tiling, gpu, model).cycles();
+}
+
+}  // namespace gemmflops::gpu
