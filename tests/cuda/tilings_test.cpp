@@ -161,7 +161,7 @@ TEST_F(Tilings, MediumExperts) {
   for (const DtypeInfo& type : kDtypes) {
     for (const Index m : {11, 2100}) {
       Problem problem =
-          with_epilogue({type.dtype, layout_at(m % 2), m, 328, 400}, Activation::kNone);
+          with_epilogue({type.dtype, layout_at(m < 100 ? 1 : 0), m, 328, 400}, Activation::kNone);
       problem.experts = 9;
       problem.routing = Routing::kSkewed;
       if (is_fp8(type.dtype))

@@ -165,7 +165,8 @@ TEST(Scheduler, CoversEachStepOfEachTileOnce) {
         const gpu::Piece piece = scheduler.at(number);
         const gpu::Place& tile = piece.tile;
         ASSERT_TRUE(tile.matrix < problem.batch && tile.rows > 0 && tile.columns > 0);
-        ASSERT_TRUE(tile.row + tile.rows <= problem.m && tile.column + tile.columns <= problem.n);
+        ASSERT_TRUE(Index{tile.row} + tile.rows <= problem.m &&
+                    Index{tile.column} + tile.columns <= problem.n);
         int& done = steps_done[{tile.matrix, tile.row, tile.column}];
         ASSERT_TRUE(piece.first_step == done && piece.steps > 0) << tiling.name();
         done += piece.steps;
