@@ -121,9 +121,12 @@ void declare(CLI::App& app, MeasureFlags& flags) {
               "Names from `gemmflops kernels`, or all; tuned:3 or cublas:all for candidates");
   method.value("--baseline", request.baseline, "KERNEL",
                "What speedup is against (default: cuBLAS, or BLAS)");
-  method.list("--plugin", flags.plugins, "FILE", "Your own kernel: a .cu, .cpp or .so; repeatable");
-  method.list("--plugin-flag", flags.plugin_flags, "FLAG",
-              "For its compiler, as in --plugin-flag=-DTILE=64; repeatable");
+  method.list("--plugin", flags.plugins.files, "FILE",
+              "Your own kernel: a .cu, .cpp or .so; repeatable");
+  method.list("--plugin-flag", flags.plugins.compiler_flags, "FLAG",
+              "For its compiler, as in --plugin-flag=-lcublas; repeatable");
+  method.list("--define", flags.plugins.defines, "NAME=LIST",
+              "A row for each value of a plugin's macro, as in TILE=32,64; repeatable");
   method.list("--device", request.device, "LIST",
               "auto (default: GPU 0, or the CPU without a driver), cpu, 0, 0,1, cpu,0, all");
   method.value("--sustain", request.sustain, "TIME",

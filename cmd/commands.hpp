@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "plan/request.hpp"
+#include "plugin/load.hpp"
 #include "results/formats.hpp"
 #include "results/reading.hpp"
 #include "run/console.hpp"
@@ -16,7 +17,8 @@ namespace gemmflops {
 struct MeasureFlags {
   Request request;
   Request::Value config;
-  Request::List plugins, plugin_flags, outputs;
+  PluginFlags plugins;
+  Request::List outputs;
 };
 
 int measure_command(const MeasureFlags& flags, const Toolbox& built_in, Console& console);

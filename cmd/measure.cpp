@@ -116,8 +116,8 @@ int measure_command(const MeasureFlags& flags, const Toolbox& built_in, Console&
   if (automatic && shard.from_launcher && devices[0].kind == DeviceKind::kGpu)
     devices = {gpu_of_rank(rank, built_in)};
 
-  PluginBuild build(flags.plugin_flags);
-  const auto [plugins, builds] = load_plugins(flags.plugins, build, devices, built_in);
+  Scratch scratch;
+  const auto [plugins, builds] = load_plugins(flags.plugins, devices, built_in, scratch, console);
   if (automatic && !plugins.empty()) devices = devices_for(plugins, devices[0]);
   Toolbox toolbox = built_in;
   toolbox.kernels.insert(toolbox.kernels.end(), plugins.begin(), plugins.end());

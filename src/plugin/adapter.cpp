@@ -1,4 +1,4 @@
-#include "plugin/load.hpp"
+#include "plugin/adapter.hpp"
 
 #include <dlfcn.h>
 #include <fmt/format.h>
@@ -123,14 +123,8 @@ DeviceKind device_of_plugin(const std::string& library) {
   return load(library).device == GEMMFLOPS_CPU ? DeviceKind::kCpu : DeviceKind::kGpu;
 }
 
-Kernel plugin_kernel(const std::string& name, DeviceKind device, const std::string& library) {
-  // What it takes is known once it is loaded, which may crash and so is left to `prepare`.
-  return {name,
-          device,
-          "a plugin",
-          Support::everything(),
-          [library](const Problem& problem, Device& own) { return prepare(library, problem, own); },
-          true};
+Prepare prepare_from(const std::string& library) {
+  return [library](const Problem& problem, Device& own) { return prepare(library, problem, own); };
 }
 
 }  // namespace gemmflops

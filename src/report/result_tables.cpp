@@ -175,9 +175,13 @@ std::vector<const Row*> best_rows(Rows rows, const Key& key) {
 /// A single case is explained, and a sweep ends with its best rows.
 std::vector<std::string> conclusions(Rows rows) {
   const std::string first_case = case_key_of(rows[0]);
-  std::vector<std::string> lines;
+  std::vector<std::string> lines = best_combinations(rows);
   if (std::ranges::all_of(rows, [&](const Row& row) { return case_key_of(row) == first_case; })) {
-    const auto best = best_rows(rows, [](const Row& row) {
+    // Whoever runs a plugin wants to know about that, however fast the library is.
+    std::vector<Row> plugins;
+    std::ranges::copy_if(rows, std::back_inserter(plugins),
+                         [](const Row& row) { return row.plugin_digest && row.gflops; });
+    const auto best = best_rows(plugins.empty() ? rows : Rows(plugins), [](const Row& row) {
       // An emulation is held against another peak, and would answer another question.
       return row.math == row.dtype ? shown(row.device_name) : "";
     });

@@ -21,6 +21,9 @@ std::vector<Table> advice_tables(Rows rows);
 /// For each kernel that has a speedup in many rows: their mean, share of losses and worst.
 std::optional<Table> speedup_summary(Rows rows);
 
+/// For each case of a plugin that ran with several combinations of `--define`: the fastest.
+std::vector<std::string> best_combinations(Rows rows);
+
 /// Up to two sentences on what keeps a row from the peak, from its own fields alone.
 std::vector<std::string> explain_gap(const Row& row);
 

@@ -223,7 +223,7 @@ TEST_F(Plugins, TheGpuStarterCompilesUnderAnyNameWithItsOwnIncludes) {
 
 TEST_F(Plugins, OnAGpuOnlyWorkThatIsTimedCanPass) {
   if (!has_gpu()) GTEST_SKIP() << "needs a GPU";
-  constexpr const char* kLaunch = "multiply<<<blocks, 256, 0, cudaStream_t(x->stream)>>>";
+  constexpr const char* kLaunch = "multiply<<<blocks, TILE, 0, cudaStream_t(x->stream)>>>";
   const std::string on_other =
       "static cudaStream_t other; if (!other) cudaStreamCreateWithFlags(&other, "
       "cudaStreamNonBlocking); "
