@@ -127,6 +127,7 @@ void declare(CLI::App& app, MeasureFlags& flags) {
               "For its compiler, as in --plugin-flag=-lcublas; repeatable");
   method.list("--define", flags.plugins.defines, "NAME=LIST",
               "A row for each value of a plugin's macro, as in TILE=32,64; repeatable");
+  method.value("--cublas", flags.cublas, "PATH", "The cuBLASLt to load: its file, or a folder");
   method.list("--device", request.device, "LIST",
               "auto (default: GPU 0, or the CPU without a driver), cpu, 0, 0,1, cpu,0, all");
   method.value("--sustain", request.sustain, "TIME",

@@ -16,7 +16,7 @@ namespace gemmflops {
 
 struct MeasureFlags {
   Request request;
-  Request::Value config;
+  Request::Value config, cublas;
   PluginFlags plugins;
   Request::List outputs;
 };

@@ -8,6 +8,7 @@
 #include "plan/plan.hpp"
 #include "plugin/load.hpp"
 #include "results/resume.hpp"
+#include "run/cublas_choice.hpp"
 #include "run/placement.hpp"
 #include "run/run.hpp"
 
@@ -72,6 +73,17 @@ Devices devices_for(const std::vector<Kernel>& plugins, const DeviceChoice& gpu)
   return devices;
 }
 
+/// Returns its version.
+std::string use_cublas(const std::string& path, const Devices& devices, Console& console) {
+  return parse_flag("cublas", path, [&](std::string_view) {
+    if (std::ranges::count(devices, DeviceKind::kGpu, &DeviceChoice::kind) == 0)
+      throw BadInput("no GPU takes part in this run");
+    const auto [file, version] = choose_cublas(path);
+    console.notice(fmt::format("using {}, from {}", version, file));
+    return version;
+  });
+}
+
 Destinations destinations_for(const Request& request, const MeasureFlags& flags, const Rank& rank) {
   Destinations destinations{chosen_format(request.format, request.json.value_or(false)),
                             {},
@@ -111,7 +123,8 @@ int measure_command(const MeasureFlags& flags, const Toolbox& built_in, Console&
   const bool automatic = request.device.empty() ||
                          (request.device.size() == 1 && lower_case(request.device[0]) == "auto");
   Devices devices = choose_devices(automatic ? Request::List{"auto"} : request.device, built_in);
-  if (automatic && devices[0].why_not_gpu && names_gpu_kernel(flags.request, suite, built_in))
+  if (automatic && devices[0].why_not_gpu &&
+      (flags.cublas || names_gpu_kernel(flags.request, suite, built_in)))
     devices = {choose_device("0")};
   if (automatic && shard.from_launcher && devices[0].kind == DeviceKind::kGpu)
     devices = {gpu_of_rank(rank, built_in)};
@@ -121,6 +134,8 @@ int measure_command(const MeasureFlags& flags, const Toolbox& built_in, Console&
   if (automatic && !plugins.empty()) devices = devices_for(plugins, devices[0]);
   Toolbox toolbox = built_in;
   toolbox.kernels.insert(toolbox.kernels.end(), plugins.begin(), plugins.end());
+
+  const Text cublas = flags.cublas ? Text(use_cublas(*flags.cublas, devices, console)) : Text();
 
   Catalogue catalogue = catalogue_for(toolbox, devices);
   // Shards must all make the same plan, whatever their cards.
@@ -138,7 +153,10 @@ int measure_command(const MeasureFlags& flags, const Toolbox& built_in, Console&
     plan.notices.emplace_back("--shard auto finds no other ranks, so this one takes every case");
   std::vector<Row> resumed;
   if (destinations.earlier.resume) {
-    const std::vector<Row> saved = rows_to_resume(destinations.files, destinations.earlier.append);
+    std::vector<Row> saved = rows_to_resume(destinations.files, destinations.earlier.append);
+    if (cublas)
+      std::erase_if(saved,
+                    [&](const Row& row) { return row.device != "cpu" && row.blas != cublas; });
     for (Job& job : jobs) take_finished(job.cases, job.device.id(), job.builds, saved, resumed);
     plan.notices.push_back(fmt::format("resuming, with {} of this host and device already saved",
                                        counted(resumed.size(), "row")));

@@ -1,10 +1,12 @@
 // gemmflops with the planted kernels. With RIG_CLOCK_MHZ set, its GPUs are scripted H100s: one for
-// each letter of RIG_GPUS, which is g for good, s for slow, h for hanging or d for dead.
+// each letter of RIG_GPUS, which is g for good, s for slow, h for hanging or d for dead. With
+// RIG_CUBLAS set, they load cuBLASLt for its version.
 #include <unistd.h>
 
 #include <cstdlib>
 
 #include "cmd/commands.hpp"
+#include "device/cublas_loader.hpp"
 #include "device/nvml.hpp"
 #include "tests/support/cases.hpp"
 #include "tests/support/scripted_gpu.hpp"
@@ -28,6 +30,7 @@ int main(int argc, char** argv) {
       info.uuid = "GPU-" + choice.id();
       info.pci = "0000:0" + choice.id() + ":00.0";
       add_nvml_readings(info);
+      if (std::getenv("RIG_CUBLAS") != nullptr) info.blas = cublas_version();
       auto gpu = std::make_unique<test::ScriptedGpu>(info);
       gpu->clock_mhz = to_number<double>(clock);
       gpu->seconds = [health](const Problem&, bool) {

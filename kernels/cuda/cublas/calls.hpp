@@ -2,6 +2,7 @@
 // same bytes as our row-major C: its first operand is our B, and our layout nt is its TN.
 #pragma once
 
+#include <cublasLt.h>
 #include <fmt/format.h>
 
 #include <array>
@@ -10,8 +11,11 @@
 #include <type_traits>
 
 #include "core/problem.hpp"
-#include "device/cuda/cublas_library.hpp"
+#include "device/cublas_loader.hpp"
 #include "util/errors.hpp"
+
+#define CUBLAS(function) \
+  reinterpret_cast<decltype(&(function))>(::gemmflops::cublas_symbol(#function))
 
 namespace gemmflops::gpu::cublas {
 

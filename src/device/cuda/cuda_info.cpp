@@ -5,7 +5,7 @@
 #include <array>
 #include <cstdlib>
 
-#include "device/cuda/cublas_library.hpp"
+#include "device/cublas_loader.hpp"
 #include "device/cuda/open_cuda.hpp"
 #include "device/cuda/runtime.hpp"
 
@@ -21,10 +21,9 @@ std::string uuid_in_words(const cudaUUID_t& uuid) {
                      hex(8, 2), hex(10, 6));
 }
 
-std::optional<std::string> cublas_version() {
+std::optional<std::string> cublas_if_any() {
   try {
-    const std::size_t version = CUBLAS(cublasLtGetVersion)();
-    return fmt::format("cuBLASLt {}.{}.{}", version / 10000, version / 100 % 100, version % 100);
+    return cublas_version();
   } catch (const Unsupported&) {
     return std::nullopt;
   }
@@ -72,7 +71,7 @@ DeviceInfo describe_cuda_device(int ordinal) {
   int newest_for_driver = 0;
   CHECK_CUDA(cudaDriverGetVersion(&newest_for_driver));
   gpu.overlaps_in_graphs = std::min(runtime, newest_for_driver) >= 12030;
-  gpu.blas = cublas_version();
+  gpu.blas = cublas_if_any();
   add_nvml_readings(gpu);
   return gpu;
 }
