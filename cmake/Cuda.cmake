@@ -2,27 +2,23 @@
 set(GEMMFLOPS_CUDA_VERSION 0)
 set(GEMMFLOPS_CARDS "$ENV{GEMMFLOPS_CARDS}" CACHE INTERNAL "The cards of this build; empty for all")
 
-if(GEMMFLOPS_CUDA AND NOT CMAKE_CUDA_COMPILER)
-  # NVIDIA's installers leave nvcc off the PATH.
-  find_program(GEMMFLOPS_NVCC NAMES $ENV{CUDACXX} nvcc
-    HINTS ${CUDAToolkit_ROOT} ENV CUDA_HOME ENV CUDA_PATH PATHS /usr/local/cuda PATH_SUFFIXES bin)
-  if(GEMMFLOPS_NVCC)
-    set(CMAKE_CUDA_COMPILER ${GEMMFLOPS_NVCC} CACHE FILEPATH "CUDA compiler")
-  endif()
-endif()
-
 if(NOT GEMMFLOPS_CUDA)
   message(NOTICE "gemmflops: GEMMFLOPS_CUDA is off, so this build measures the CPU alone.")
   return()
-elseif(NOT CMAKE_CUDA_COMPILER)
-  message(NOTICE "gemmflops: no CUDA Toolkit was found, so this build measures the CPU alone. "
-                 "Put nvcc on the PATH to add the GPU.")
+endif()
+include(${CMAKE_CURRENT_LIST_DIR}/Nvcc.cmake)
+find_nvcc(nvcc)
+if(NOT nvcc)
+  unset(CMAKE_CUDA_COMPILER CACHE)
+  message(NOTICE "gemmflops: no CUDA Toolkit of 12.0 or later was found, so this build measures "
+                 "the CPU alone. Put its nvcc on the PATH to add the GPU.")
   return()
 endif()
+set(CMAKE_CUDA_COMPILER ${nvcc} CACHE FILEPATH "CUDA compiler" FORCE)
 
 # Machine code for 7.5, 8.x and 9.0, and PTX that the driver compiles for every later card.
 set(every_architecture 75-real 80-real 90)
-set(GEMMFLOPS_MMA_ARCHITECTURES 80-real 90)
+set(GEMMFLOPS_MMA_ARCHITECTURES "")
 set(GEMMFLOPS_WGMMA ON)
 if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
   set(CMAKE_CUDA_ARCHITECTURES ${every_architecture} CACHE STRING "CUDA architectures")
@@ -36,6 +32,8 @@ if(GEMMFLOPS_CARDS AND "${CMAKE_CUDA_ARCHITECTURES}" STREQUAL "${every_architect
   foreach(card IN LISTS cards)
     if(card VERSION_LESS 8.0)
       list(APPEND needed 75)
+    elseif(card VERSION_EQUAL 8.7)
+      list(APPEND needed 87)  # Jetson Orin runs no other 8.x card's code.
     elseif(card VERSION_LESS 9.0)
       list(APPEND needed 80)
     elseif(card VERSION_EQUAL 9.0)
@@ -59,6 +57,18 @@ if(GEMMFLOPS_CARDS AND "${CMAKE_CUDA_ARCHITECTURES}" STREQUAL "${every_architect
   message(NOTICE "gemmflops: building for compute capability ${GEMMFLOPS_CARDS} alone.")
 endif()
 enable_language(CUDA)
+
+# The kernels that need 8.0 get their usual code, and that of each other such card that is asked for.
+if(NOT GEMMFLOPS_MMA_ARCHITECTURES)
+  set(asked ${CMAKE_CUDA_ARCHITECTURES})
+  if(asked STREQUAL native)
+    set(asked ${CMAKE_CUDA_ARCHITECTURES_NATIVE})
+  elseif(asked STREQUAL all)
+    set(asked ${CMAKE_CUDA_ARCHITECTURES_ALL})
+  endif()
+  list(FILTER asked INCLUDE REGEX "^(8[1-9]|[1-9][0-9][0-9])")
+  set(GEMMFLOPS_MMA_ARCHITECTURES 80-real 90 ${asked})
+endif()
 find_package(CUDAToolkit 12.0 REQUIRED)
 math(EXPR GEMMFLOPS_CUDA_VERSION "${CUDAToolkit_VERSION_MAJOR} * 1000 + ${CUDAToolkit_VERSION_MINOR} * 10")
 

@@ -17,19 +17,33 @@ class Build : public ::testing::Test {
     shell_.write("build/gemmflops", "#!/bin/sh\n");
   }
 
-  /// The code that the build has after the command, on a machine with these cards.
-  [[nodiscard]] std::string code_after(const std::string& command, const std::string& cards) const {
-    const Finished run = shell_.run(
-        "set -e; chmod +x bin/* build/gemmflops; unset CUDAARCHS; root='" GEMMFLOPS_SOURCE_DIR
+  /// Runs the command on a machine with these cards, and gives what it printed.
+  std::string run(const std::string& command, const std::string& cards = "") {
+    const Finished finished = shell_.run(
+        "set -e; chmod +x bin/* build/gemmflops; unset CUDAARCHS CUDACXX CUDA_HOME CUDA_PATH; "
+        "root='" GEMMFLOPS_SOURCE_DIR
         "'; "
         "export REAL_CMAKE=$(command -v cmake) PATH=$PWD/bin:$PATH GEMMFLOPS_BUILD_DIR=$PWD/build "
         "CARDS='" +
-        cards + "'; " + command +
-        " >&2; "
-        R"(grep -o 'code=\[[^]]*' build/compile_commands.json | grep -oE '(sm|compute)_\w+' | )"
-        "LC_ALL=C sort -u | xargs");
-    EXPECT_EQ(run.exit_code, 0) << run.err;
-    return run.out.substr(0, run.out.find('\n'));
+        cards + "'; " + command + " 2>&1");
+    EXPECT_EQ(finished.exit_code, 0) << finished.out;
+    return finished.out;
+  }
+
+  /// The code that the build has for the files whose commands match.
+  [[nodiscard]] std::string code(const std::string& pattern = "") const {
+    const std::string out =
+        shell_
+            .run(
+                "grep '" + pattern + "' build/compile_commands.json | " +
+                R"(grep -o 'code=\[[^]]*' | grep -oE '(sm|compute)_\w+' | LC_ALL=C sort -u | xargs)")
+            .out;
+    return out.substr(0, out.find('\n'));
+  }
+
+  [[nodiscard]] std::string code_after(const std::string& command, const std::string& cards) {
+    run(command, cards);
+    return code();
   }
 
   static constexpr const char* kRun = "\"$root/scripts/run\"";
@@ -41,6 +55,7 @@ TEST_F(Build, RunFollowsTheMachinesCards) {
   EXPECT_EQ(code_after(kRun, "9.0 9.0"), "compute_90 sm_90 sm_90a");
   EXPECT_EQ(code_after(kRun, "8.9"), "compute_80 sm_80");
   EXPECT_EQ(code_after(kRun, ""), "compute_80 sm_80");
+  EXPECT_EQ(code_after(kRun, "8.7"), "compute_87 sm_87");
   EXPECT_EQ(code_after(kRun, "7.5"), "compute_75 compute_80 sm_75");
   EXPECT_EQ(code_after(kRun, "12.0 8.6"), "compute_80 compute_90 sm_80");
   EXPECT_EQ(code_after("\"$root/scripts/build\"", "8.6"), kAll);
@@ -50,9 +65,22 @@ TEST_F(Build, RunFollowsTheMachinesCards) {
 TEST_F(Build, PlainCmakeIsForAllCardsEvenAfterRun) {
   EXPECT_EQ(code_after(kRun, "8.0"), "compute_80 sm_80");
   EXPECT_EQ(code_after("cmake -S \"$root\" -B build", "8.0"), kAll);
+
+  run("cmake -S \"$root\" -B build '-DCMAKE_CUDA_ARCHITECTURES=75-real;87-real;120-real'");
+  EXPECT_EQ(code("gemmflops_lib.dir"), "sm_120 sm_75 sm_87");
+  EXPECT_EQ(code("ampere_kernels.dir"), "compute_90 sm_120 sm_80 sm_87 sm_90");
 }
 
-TEST_F(Build, RunIsForAllCardsWhereItCanNameNone) { EXPECT_EQ(code_after(kRun, "N/A"), kAll); }
+TEST_F(Build, AnOldNvccIsPassedOverAndANewOneIsFoundLater) {
+  shell_.write("bin/nvcc", "#!/bin/sh\necho 'Cuda compilation tools, release 11.5, V11.5.119'\n");
+  const std::string alone = run("CUDACXX=nvcc " + std::string(kRun), "N/A");
+  EXPECT_TRUE(contains(alone, "bin/nvcc: it is CUDA 11.5") && contains(alone, "the CPU alone"));
+  EXPECT_EQ(code(), "");
+  EXPECT_EQ(run("CUDACXX=nvcc " + std::string(kRun), "N/A"), "") << "it configured again";
+  // The old one is still first on the PATH. Where no card can be named, the build is for all.
+  EXPECT_TRUE(contains(run(kRun, "N/A"), "passing over"));
+  EXPECT_EQ(code(), kAll);
+}
 
 }  // namespace
 }  // namespace gemmflops::test
