@@ -34,14 +34,17 @@ std::optional<Rank> slurm_rank() {
 
 }  // namespace
 
-// mpirun's come first: inside a Slurm job, its ranks also inherit Slurm's variables.
+// mpirun's come first: inside a Slurm job, its ranks also inherit Slurm's variables. The names are
+// those of Open MPI, MVAPICH and PMI, whose local ones differ between Hydra and Cray.
 Rank Rank::from_environment() {
   Rank rank = slurm_rank().value_or(Rank{});
-  if (const std::optional<int> number = count_in({"OMPI_COMM_WORLD_RANK", "PMI_RANK"})) {
-    const std::optional<int> local_count =
-        count_in({"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS"});
-    rank = {*number, count_in({"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"}).value_or(1),
-            count_in({"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID"}).value_or(rank.local_number),
+  if (const auto number = count_in({"OMPI_COMM_WORLD_RANK", "MV2_COMM_WORLD_RANK", "PMI_RANK"})) {
+    const auto count = count_in({"OMPI_COMM_WORLD_SIZE", "MV2_COMM_WORLD_SIZE", "PMI_SIZE"});
+    const auto local_number = count_in({"OMPI_COMM_WORLD_LOCAL_RANK", "MV2_COMM_WORLD_LOCAL_RANK",
+                                        "MPI_LOCALRANKID", "PMI_LOCAL_RANK"});
+    const auto local_count = count_in({"OMPI_COMM_WORLD_LOCAL_SIZE", "MV2_COMM_WORLD_LOCAL_SIZE",
+                                       "MPI_LOCALNRANKS", "PMI_LOCAL_SIZE"});
+    rank = {*number, count.value_or(1), local_number.value_or(rank.local_number),
             local_count ? *local_count > 1 : rank.hosts_are_shared};
   }
   rank.hosts_are_shared = rank.hosts_are_shared || rank.local_number > 0;

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <set>
 
@@ -67,6 +69,20 @@ TEST(Cluster, RanksOfAHostTakeDifferentGpus) {
             "0");
   EXPECT_TRUE(contains(run("RIG_GPUS=g PMI_RANK=1 PMI_SIZE=9 MPI_LOCALRANKID=1 ").err,
                        "none is left for rank 1"));
+}
+
+TEST(Cluster, CraysAndMvapichsRanksAreKnown) {
+  for (const std::string prefix : {"PMI_", "MV2_COMM_WORLD_"}) {
+    const auto run = [&](int local_rank, const char* flags) {
+      return Shell().run(fmt::format(
+          "unset CUDA_VISIBLE_DEVICES; RIG_GPUS=gggg {0}RANK=6 {0}SIZE=8 {0}LOCAL_RANK={1} "
+          "{0}LOCAL_SIZE=4 {2} --n 1:8 --shard auto {3}",
+          prefix, local_rank, kScripted, flags));
+    };
+    const std::vector<Row> rows = run(2, "--json").rows();
+    EXPECT_TRUE(rows.size() == 1 && rows[0].n == 7 && rows[0].device == "2") << prefix;
+    EXPECT_TRUE(contains(run(0, "-o {host}.json").err, "put {rank} in its name"));
+  }
 }
 
 TEST(Cluster, RanksThatWouldShareAFileAreRefused) {
