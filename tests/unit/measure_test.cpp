@@ -201,6 +201,14 @@ TEST_F(Measure, TimeSpentLoadingCodeIsNeverReported) {
   EXPECT_EQ(row_of(h100_, kTiny).time_ms, 1);
 }
 
+TEST_F(Measure, TimeSpentOnSettingUpIsNoReasonToCallAKernelTooSlow) {
+  h100_.seconds = [first = true](const Problem&, bool) mutable {
+    return std::exchange(first, false) ? 1.5 : 1e-3;
+  };
+  const Row row = row_of(h100_, {Dtype::kFp32, {}, 1024, 1024, 256}, defaults({"tiled"}));
+  EXPECT_EQ(row.time_ms, 1) << show(row);
+}
+
 TEST_F(Measure, OnceIsOneCheckedLaunchWithoutATime) {
   const Row row = row_of(h100_, {Dtype::kFp32, {}, 512, 512, 512}, once({"blas"}));
   EXPECT_TRUE(row.ok() && row.checked_pct == 100 && !row.time_ms && !row.gflops);

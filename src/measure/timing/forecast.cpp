@@ -43,16 +43,18 @@ Problem without_experts(Problem problem) {
 
 /// Times one launch, unless the kernel declines. A part of the problem needs no more memory than
 /// the whole, so it runs on the same matrices.
-std::optional<double> probe(Runner& runner, const Problem& part) {
+std::optional<double> probe(Runner& runner, const Problem& part, double expected_seconds) {
   if (runner.kernel.support.refusal(part, runner.device().info())) return std::nullopt;
   Operands operands = runner.workload.operands(1).at(0);
   operands.expert_offsets = nullptr;
   try {
     const auto batch =
         runner.device().batch(part, runner.prepare(part).at(0).launch, {operands}, Replay::kDirect);
-    // The first run may have loaded code.
+    // The first run may have spent seconds on loading or compiling code. A long one is believed
+    // only if the smaller probes foretold it.
     const double first = runner.run(*batch).seconds;
-    return first > 1 ? first : std::min(first, runner.run(*batch).seconds);
+    if (first > 1 && first < 2 * expected_seconds) return first;
+    return std::min(first, runner.run(*batch).seconds);
   } catch (const Unsupported&) {
     return std::nullopt;
   } catch (const OutOfMemory&) {
@@ -73,7 +75,8 @@ double forecast_seconds(Runner& runner) {
   }
   double forecast = 0;
   for (const Problem& rung : std::views::reverse(ladder)) {
-    const std::optional<double> seconds = probe(runner, rung);
+    const std::optional<double> seconds =
+        probe(runner, rung, forecast * rung.flop() / problem.flop());
     if (!seconds) continue;
     forecast = *seconds * problem.flop() / rung.flop();
     if (forecast < limit_seconds / kMargin) break;
