@@ -33,7 +33,7 @@ void add_facts(const DeviceInfo& info, Description& description) {
   const bool gpu = info.kind == DeviceKind::kGpu;
   Facts facts = gpu ? gpu_facts(info) : cpu_facts(info);
   if constexpr (GEMMFLOPS_CUDA_VERSION != 0) {
-    if (gpu) std::ranges::move(cuda_facts(info), std::back_inserter(facts));
+    if (gpu && info.cuda) std::ranges::move(cuda_facts(info), std::back_inserter(facts));
   }
   description.json = {{"device", info.id}, {"device_name", info.name}};
   description.text =

@@ -2,6 +2,7 @@
 #include <fmt/ranges.h>
 
 #include "cmd/commands.hpp"
+#include "run/placement.hpp"
 #include "util/errors.hpp"
 #include "util/json.hpp"
 

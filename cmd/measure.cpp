@@ -147,6 +147,8 @@ int measure_command(const MeasureFlags& flags, const Toolbox& built_in, Console&
   for (Job& job : jobs) {
     if (builds.contains(job.device.kind)) job.builds = builds.at(job.device.kind);
   }
+  if (suite.fp16_fallback.value_or(false) && !flags.request.axes.contains("dtype"))
+    std::ranges::move(fall_back_to_fp16(jobs, toolbox), std::back_inserter(plan.notices));
   if (jobs[0].cases.empty())
     plan.notices.emplace_back("this shard has no case, as there are more shards than cases");
   if (shard.from_launcher && shard.count == 1)

@@ -7,6 +7,7 @@
 #include "cmd/commands.hpp"
 #include "core/values.hpp"
 #include "report/table.hpp"
+#include "run/placement.hpp"
 #include "util/json.hpp"
 
 namespace gemmflops {

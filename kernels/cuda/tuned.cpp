@@ -2,15 +2,21 @@
 #include "kernels/cuda/gpu_kernels.hpp"
 #include "kernels/cuda/split/split.hpp"
 #include "kernels/cuda/tiling/rules.hpp"
+#include "kernels/cuda/tiling/shortfall.hpp"
 #include "util/errors.hpp"
 
 namespace gemmflops::gpu {
 namespace {
 
+Launcher with_shortfall(Launcher launcher, const Problem& problem, const DeviceInfo& gpu) {
+  if (!launcher.caveat) launcher.caveat = shortfall_on(gpu, problem);
+  return launcher;
+}
+
 std::vector<Launcher> prepare_one(NativeKernel kernel, const Problem& problem, Device& device) {
   const DeviceInfo& gpu = device.info();
-  return {
-      launcher_for(problem, first_choice(tilings_of(kernel, problem, gpu), problem, gpu), device)};
+  const Tiling tiling = first_choice(tilings_of(kernel, problem, gpu), problem, gpu);
+  return {with_shortfall(launcher_for(problem, tiling, device), problem, gpu)};
 }
 
 std::vector<Launcher> prepare_shortlist(const Problem& problem, Device& device, std::size_t count) {
@@ -19,7 +25,7 @@ std::vector<Launcher> prepare_shortlist(const Problem& problem, Device& device, 
   std::vector<Launcher> launchers;
   for (const Tiling& tiling : shortlist(native_tilings(problem, gpu), problem, gpu, count)) {
     try {
-      launchers.push_back(launcher_for(problem, tiling, device));
+      launchers.push_back(with_shortfall(launcher_for(problem, tiling, device), problem, gpu));
     } catch (const OutOfMemory&) {
       if (launchers.empty()) throw;
       break;

@@ -7,6 +7,7 @@
 #include <map>
 
 #include "analyze/hosts.hpp"
+#include "core/power_cap.hpp"
 #include "util/groups.hpp"
 #include "util/statistics.hpp"
 #include "util/text.hpp"
@@ -71,19 +72,29 @@ Text slowness(const Card& card, const Medians& medians, double tolerance_pct, bo
   return words;
 }
 
+/// At its own power cap, a card answers only for what it does with the clock that is left to it.
+Real share_for_floor(const Row& row) {
+  return ran_at_its_own_power_cap(row) && row.peak_source != "user"
+             ? std::max(row.peak_pct, row.peak_at_clock_pct)
+             : row.peak_pct;
+}
+
 /// A card is held to its best row of each arithmetic: a small case or a naive kernel is no fault.
 Text shortfall(const Card& card, double floor_pct, bool disturbed) {
   std::map<std::pair<Text, Text>, const Row*> best;
   for (const Row* row : card.rows) {
     if (!row->ok()) continue;
     const Row*& chosen = best[{row->math, row->mode}];
-    if (chosen == nullptr || row->peak_pct > chosen->peak_pct) chosen = row;
+    if (chosen == nullptr || share_for_floor(*row) > share_for_floor(*chosen)) chosen = row;
   }
   for (const auto& [kind, row] : best) {
     if (row->time_is_disturbed() != disturbed) continue;
-    if (!row->peak_pct)
-      return "no share of peak to hold against the floor; measure with a time and --peak";
-    if (*row->peak_pct < floor_pct) {
+    if (!row->peak_pct) {
+      return row->gflops ? "it may be healthy, but has no known peak to hold against the floor; "
+                           "measure with --peak, or leave out --min-peak-pct"
+                         : "no share of peak to hold against the floor; measure without --once";
+    }
+    if (share_for_floor(*row) < floor_pct) {
       return fmt::format("{:.1f}% of peak at best, under the floor of {}% ({})", *row->peak_pct,
                          floor_pct, work_in_words(*row));
     }

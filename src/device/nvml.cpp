@@ -8,6 +8,10 @@
 namespace gemmflops {
 namespace {
 
+/// Ours, far above NVML's own bits: the cap is one that an administrator has lowered.
+constexpr std::uint64_t kLoweredLimit = std::uint64_t{1} << 63;
+constexpr std::uint64_t kPowerCap = 4;
+
 std::optional<double> in_watts(std::optional<unsigned> milliwatts) {
   return milliwatts ? std::optional(*milliwatts / 1e3) : std::nullopt;
 }
@@ -22,6 +26,7 @@ std::string throttle_in_words(std::uint64_t reasons) {
   for (std::size_t i = 0; i < kNames.size(); ++i) {
     if ((reasons >> (i + 1) & 1) != 0) append_item(words, kNames.at(i));
   }
+  if ((reasons & kLoweredLimit) != 0) append_item(words, "lowered_limit");
   return words.value_or("none");
 }
 
@@ -81,6 +86,11 @@ Sensors NvmlCard::sensors() const {
   // Its name before driver 535.
   if (!sensors.throttle)
     sensors.throttle = query<std::uint64_t>("nvmlDeviceGetCurrentClocksThrottleReasons");
+  if (sensors.throttle && (*sensors.throttle & kPowerCap) != 0) {
+    const std::optional<double> limit = power_limit_w();
+    if (limit && limit < in_watts(query("nvmlDeviceGetPowerManagementDefaultLimit")))
+      *sensors.throttle |= kLoweredLimit;
+  }
   return sensors;
 }
 

@@ -3,7 +3,6 @@
 #include <memory>
 #include <optional>
 #include <string>
-#include <string_view>
 
 #include "device/device.hpp"
 
@@ -21,8 +20,13 @@ struct DeviceChoice {
   }
 };
 
-/// Reads one name of `--device`, other than `all`, without starting CUDA. Throws BadInput.
-DeviceChoice choose_device(std::string_view flag);
+inline constexpr const char* kNoDriver = "no NVIDIA driver is installed";
+
+/// Linux's own module. WSL2 has a driver without it.
+bool driver_is_loaded();
+
+/// Loads libcuda into this process.
+bool driver_library_answers();
 
 /// Throws DeviceError with the cause and the way out.
 std::unique_ptr<Device> open_device(const DeviceChoice& choice);

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "device/tensor_cores.hpp"
 #include "util/text.hpp"
 
 namespace gemmflops {
@@ -55,6 +56,7 @@ constexpr auto kArchitectures = std::to_array<Architecture>({
     {80, "cmp", kUnknown, kUnknown, kUnknownRates},  // Mining cards are throttled.
     {80, "", 64, 32, {1024, 2048, 2048, kNone, 4096, 128}},
     {86, "geforce", 128, 2, {256, 512, 512, kNone, 2048}},
+    {86, "a10g", 128, 2, {256, 512, 512, kNone, kUnknown}},
     {86, "", 128, 2, {512, 1024, 1024, kNone, 2048}},
     {87, "", 128, 2, {1024, 2048, 2048, kNone, 4096}},
     {89, "geforce", 128, 2, {256, 512, 512, 1024, 2048}},
@@ -98,6 +100,7 @@ constexpr auto kRatedCards = std::to_array<RatedCard>({
     {80, "a100", 1410},
     {80, "a30", 1440},
     {86, "a10", 1695},
+    {86, "a10g", 1710},
     {86, "rtx a6000", 1800},
     {86, "rtx 3090", 1695},
     {87, "agx orin 64gb", 1300},
@@ -109,6 +112,9 @@ constexpr auto kRatedCards = std::to_array<RatedCard>({
     {90, "h100 pcie", 1755, 1620},
     {90, "h100 nvl", 1785, 1545},
     {90, "h100", 1980, 1830},
+    {90, "h800 pcie", 1755, 1620},
+    {90, "h800", 1980, 1830},
+    {90, "h200 nvl", 1785, 1545},
     {90, "h200", 1980, 1830},
     {90, "gh200", 1980, 1830},
     {100, "b200", 1965, 1856},
@@ -205,6 +211,12 @@ SmUnits units_per_sm(const DeviceInfo& gpu) {
           architecture->tensor.fp16 == kNone ? 0 : tensor_cores, architecture->tensor.fp64 > 0};
 }
 
+std::optional<bool> has_tensor_cores_for(const DeviceInfo& gpu, Dtype dtype) {
+  const Architecture* architecture = find_architecture(gpu);
+  if (architecture == nullptr) return std::nullopt;
+  return best_unit(*architecture, dtype).tensor;
+}
+
 Peak gpu_peak(const DeviceInfo& gpu, Dtype dtype) {
   Peak peak;
   const Architecture* architecture = find_architecture(gpu);
@@ -229,7 +241,7 @@ Peak gpu_peak(const DeviceInfo& gpu, Dtype dtype) {
   peak.source = card == nullptr ? "max_clock" : "rated";
   peak.basis = fmt::format("{} SMs x {} FLOP/clock x {:.0f} MHz ({}, {})", gpu.processors,
                            unit.rate, *mhz, unit.tensor ? "tensor cores" : "CUDA cores",
-                           card == nullptr ? "maximum clock" : "datasheet clock");
+                           card == nullptr ? "boost clock" : "datasheet clock");
   return peak;
 }
 
@@ -240,9 +252,11 @@ std::optional<double> unreachable_gflops(const DeviceInfo& gpu) {
   if (architecture == nullptr || architecture->tensor.fp16 == kUnknown || !gpu.max_clock_mhz) {
     return std::nullopt;
   }
-  // Without tensor cores, a lane does at most four int8 multiply-adds at once.
-  const int rate = std::max({8 * architecture->fp32_lanes, architecture->tensor.fp16,
-                             architecture->tensor.fp8, architecture->tensor.int8});
+  const TensorRates& tensor = architecture->tensor;
+  // Without tensor cores, a lane does at most four int8 multiply-adds at once. With them, no card's
+  // int8 is more than four times its fp16.
+  const int rate = std::max({8 * architecture->fp32_lanes, tensor.fp16, tensor.fp8,
+                             tensor.int8 == kUnknown ? 4 * tensor.fp16 : tensor.int8});
   return kMargin * gpu.processors * rate * *gpu.max_clock_mhz / 1e3;
 }
 

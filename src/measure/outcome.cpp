@@ -7,14 +7,12 @@
 
 #include "core/routing.hpp"
 #include "kernels/registry.hpp"
+#include "measure/card_notes.hpp"
 #include "util/errors.hpp"
 #include "util/text.hpp"
 
 namespace gemmflops {
 namespace {
-
-/// A healthy H100 at its power cap falls to two thirds of its maximum.
-constexpr double kLowClockShare = 0.6;
 
 /// Launches overlap and caches help, so a row may pass its limit, but not by this much.
 constexpr double kMostGainOnLimit = 2;
@@ -138,15 +136,6 @@ Outcome outcome_of_exception(Device& device) {
   }
 }
 
-Text low_clock_warning(const Row& row, const DeviceInfo& info) {
-  if (!row.clock_mhz || !info.max_clock_mhz) return std::nullopt;
-  const double share = *row.clock_mhz / *info.max_clock_mhz;
-  if (share >= kLowClockShare) return std::nullopt;
-  return fmt::format(
-      "the clock ran at only {:.0f}% of its maximum, so the card is throttled, locked or shared",
-      100 * share);
-}
-
 Row make_row(const Case& job, const std::string& kernel, const Outcome& outcome, Device& device) {
   const DeviceInfo& info = device.info();
   Row row = row_for(job, kernel);
@@ -162,6 +151,7 @@ Row make_row(const Case& job, const std::string& kernel, const Outcome& outcome,
                             outcome.emulation->products, name_of(outcome.emulation->made_from)));
   }
   if (job.caveat && row.ok()) append_item(row.notes, *job.caveat);
+  add_card_notes(row, job.problem.dtype, info);
   if (outcome.verdict) {
     row.rel_error = rounded(outcome.verdict->rel_error, kCoarse);
     row.rel_error_limit = rounded(outcome.verdict->rel_error_limit, kCoarse);

@@ -27,9 +27,6 @@ struct Outcome {
 /// Of the exception that is being handled. Throws it on if the device has not survived it.
 Outcome outcome_of_exception(Device& device);
 
-/// Set if the row's clock was far below the card's maximum. Its notes say so too.
-Text low_clock_warning(const Row& row, const DeviceInfo& info);
-
 Row make_row(const Case& job, const std::string& kernel, const Outcome& outcome, Device& device);
 
 /// Fills in `baseline` and `speedup` for the rows of one case.

@@ -33,7 +33,7 @@ Facts gpu_facts(const DeviceInfo& gpu) {
       {"cores_per_sm", "CUDA cores per SM", or_null(units.fp32_cores)},
       {"cores", "CUDA cores", in_all(units.fp32_cores)},
       {"tensor_cores", "tensor cores", in_all(units.tensor_cores)},
-      {"max_clock_mhz", "maximum SM clock", or_null(gpu.max_clock_mhz), "MHz"},
+      {"max_clock_mhz", "SM boost clock", or_null(gpu.max_clock_mhz), "MHz"},
       {"power_limit_w", "power limit", or_null(gpu.power_limit_w), "W"},
       {"cache_bytes", "L2 cache", gpu.cache_bytes},
       {"gbytes_per_s", "memory bandwidth", or_null(rounded(gpu.gbytes_per_s, 4)), "GB/s"},

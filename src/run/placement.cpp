@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <map>
 
+#include "device/tensor_cores.hpp"
 #include "run/child_process.hpp"
 #include "util/errors.hpp"
 #include "util/text.hpp"
@@ -22,6 +23,23 @@ int number_from_child(const std::function<int()>& question) {
 }
 
 DeviceChoice gpu_numbered(int ordinal) { return {DeviceKind::kGpu, ordinal, std::nullopt}; }
+
+/// A driver whose library is lost still counts: that node is broken, not a CPU node. The library is
+/// asked last, since Nsight attaches to the first process that calls it, and in a child, since
+/// under WSL2 what it opens is of no use after a fork.
+bool driver_installed() {
+  static const bool kInstalled =
+      driver_is_loaded() || number_from_child([] { return driver_library_answers() ? 0 : 1; }) == 0;
+  return kInstalled;
+}
+
+bool has_fp16_alone(const DeviceChoice& device, const Toolbox& toolbox) try {
+  if (device.kind != DeviceKind::kGpu) return false;
+  const DeviceInfo gpu = toolbox.describe_gpu(device.ordinal);
+  return has_tensor_cores_for(gpu, Dtype::kFp16) > has_tensor_cores_for(gpu, Dtype::kBf16);
+} catch (const DeviceError&) {
+  return false;  // Its worker will say why.
+}
 
 void keep_own_kernels(Job& job, const Toolbox& toolbox) {
   std::map<const Method*, std::shared_ptr<const Method>> narrowed;
@@ -41,6 +59,24 @@ void keep_own_kernels(Job& job, const Toolbox& toolbox) {
 }
 
 }  // namespace
+
+DeviceChoice choose_device(std::string_view flag) {
+  const std::string name = lower_case(trim(flag));
+  if (name == "cpu") return {DeviceKind::kCpu, 0, std::nullopt};
+  if (name == "auto") {
+    const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
+    if (visible != nullptr && *visible == '\0') {
+      return {DeviceKind::kCpu, 0, "CUDA_VISIBLE_DEVICES is empty"};
+    }
+    if (!driver_installed()) return {DeviceKind::kCpu, 0, kNoDriver};
+    return {DeviceKind::kGpu, 0, std::nullopt};
+  }
+  const std::optional<int> ordinal = to_number<int>(name);
+  if (!ordinal || *ordinal < 0) {
+    throw BadInput(fmt::format("--device {}: choose auto, cpu, all or a GPU's number", flag));
+  }
+  return {DeviceKind::kGpu, *ordinal, std::nullopt};
+}
 
 int gpu_capability(const DeviceChoice& gpu, const Toolbox& toolbox) {
   return number_from_child([&] { return toolbox.describe_gpu(gpu.ordinal).compute_capability; });
@@ -98,6 +134,26 @@ std::vector<Job> make_jobs(const std::vector<DeviceChoice>& devices, const std::
     if (mixed) keep_own_kernels(jobs.back(), toolbox);
   }
   return jobs;
+}
+
+std::vector<std::string> fall_back_to_fp16(std::vector<Job>& jobs, const Toolbox& toolbox) {
+  // One child for all, as each would take a second to start CUDA.
+  const auto ask = [&] {
+    std::string answers;
+    for (const Job& job : jobs) answers += has_fp16_alone(job.device, toolbox) ? 'y' : 'n';
+    return answers;
+  };
+  const std::string answers = ask_child(ask, kAnswerSeconds).value_or("");
+  std::vector<std::string> notices;
+  for (std::size_t i = 0; i < answers.size(); ++i) {
+    for (Case& job : jobs.at(i).cases) {
+      if (answers[i] != 'y' || job.problem.dtype != Dtype::kBf16) continue;
+      job.problem.dtype = Dtype::kFp16;
+      add_once(notices, fmt::format("GPU {} has no tensor cores for bf16, so it runs fp16",
+                                    jobs[i].device.id()));
+    }
+  }
+  return notices;
 }
 
 }  // namespace gemmflops

@@ -9,6 +9,9 @@
 
 namespace gemmflops {
 
+/// Reads one name of `--device`, other than `all`, without starting CUDA. Throws BadInput.
+DeviceChoice choose_device(std::string_view flag);
+
 /// Found out in a child, so that this process can still fork workers. 0 if it won't answer.
 int gpu_capability(const DeviceChoice& gpu, const Toolbox& toolbox);
 
@@ -25,5 +28,8 @@ DeviceChoice gpu_of_rank(const Rank& rank, const Toolbox& toolbox);
 /// Where the CPU and GPUs take part together, each leaves the other's kernels out.
 std::vector<Job> make_jobs(const std::vector<DeviceChoice>& devices, const std::vector<Case>& cases,
                            const Toolbox& toolbox);
+
+/// Turns bf16 into fp16 for each GPU whose tensor cores have only that, and gives a notice for it.
+std::vector<std::string> fall_back_to_fp16(std::vector<Job>& jobs, const Toolbox& toolbox);
 
 }  // namespace gemmflops

@@ -1,6 +1,8 @@
 #include "run/worker.hpp"
 
-#include "measure/outcome.hpp"
+#include "device/remedies.hpp"
+#include "measure/card_notes.hpp"
+#include "measure/measure.hpp"
 #include "results/formats.hpp"
 #include "util/json.hpp"
 #include "util/posix.hpp"
@@ -52,7 +54,7 @@ void work(const Toolbox& toolbox, const Job& job, std::size_t first, Faults faul
     faults.clear();
   }
 } catch (const std::exception& error) {
-  send(to_parent, {{"fatal", error.what()}});
+  send(to_parent, {{"fatal", explain_failure_to_run(error.what())}});
 }
 
 }  // namespace gemmflops

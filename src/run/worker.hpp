@@ -2,7 +2,7 @@
 //   {"opened": true}                    the device is open
 //   {"kernel": name, "seconds": limit}  what runs next, and when to give up on it
 //   {"rows": their JSON, as text}       the next case is done
-//   {"low_clock": warning}              one of those rows had a clock far below its maximum
+//   {"low_clock": warning}              one of those rows had a clock far below its boost clock
 //   {"fatal": message}                  the device is lost to this process
 #pragma once
 

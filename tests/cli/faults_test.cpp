@@ -70,6 +70,17 @@ TEST(Faults, AnOldDriverIsNamedWithBothVersionsAndIsNoReasonToTakeTheCpu) {
   EXPECT_TRUE(contains(run.err, "--device cpu"));
 }
 
+// Under WSL2, what the driver has opened is of no use to a forked worker.
+TEST(Faults, TheParentNeverAsksTheDriver) {
+  for (const std::string flags : {"", "--device all", "--config peak"}) {
+    const Finished run = Shell().run(
+        "LD_LIBRARY_PATH=$FAKE_DRIVER:$LD_LIBRARY_PATH FAKE_DRIVER_LOG=log "
+        "env -u CUDA_VISIBLE_DEVICES gemmflops " +
+        flags + " >&2 & wait; test -s log && grep -cx $! log");
+    EXPECT_EQ(run.out, "0\n") << flags;
+  }
+}
+
 TEST(Faults, AStuckClockGivesResultsAndOneWarning) {
   const Finished run =
       Shell().run("RIG_CLOCK_MHZ=1089 gemmflops_rig --device 0 --n 8,9 --kernel tiled,blas --json");

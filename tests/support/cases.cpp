@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "results/formats.hpp"
+#include "run/placement.hpp"
 #include "tests/support/planted.hpp"
 #include "util/json.hpp"
 #include "util/stopwatch.hpp"

@@ -1,6 +1,13 @@
 // A driver too old for any build of ours, whose NVML knows two cards. The second refuses queries,
-// as a MIG slice does.
+// as a MIG slice does. Each process that asks for its version adds its number to $FAKE_DRIVER_LOG.
+// With $FAKE_DEFAULT_LIMIT_W, the first card was built for that power, and is held by its cap.
+#include <unistd.h>
+
+#include <cstdint>
+#include <cstdlib>
 #include <cstring>
+#include <fstream>
+#include <string>
 #include <string_view>
 
 namespace {
@@ -15,6 +22,8 @@ int cards[2];
 extern "C" {
 
 int cuDriverGetVersion(int* version) {
+  if (const char* log = std::getenv("FAKE_DRIVER_LOG"))
+    std::ofstream(log, std::ios::app) << getpid() << '\n';
   *version = 11040;
   return 0;
 }
@@ -36,6 +45,19 @@ int nvmlDeviceGetHandleByPciBusId_v2(const char* address, void** card) {
 int nvmlDeviceGetEnforcedPowerLimit(void* card, unsigned* milliwatts) {
   if (card != &cards[0]) return kNoPermission;
   *milliwatts = 350000;
+  return 0;
+}
+
+int nvmlDeviceGetPowerManagementDefaultLimit(void* card, unsigned* milliwatts) {
+  const char* watts = std::getenv("FAKE_DEFAULT_LIMIT_W");
+  if (card != &cards[0] || watts == nullptr) return kNoPermission;
+  *milliwatts = 1000 * static_cast<unsigned>(std::stoul(watts));
+  return 0;
+}
+
+int nvmlDeviceGetCurrentClocksEventReasons(void* card, std::uint64_t* reasons) {
+  if (card != &cards[0] || std::getenv("FAKE_DEFAULT_LIMIT_W") == nullptr) return kNoPermission;
+  *reasons = 4;
   return 0;
 }
 }

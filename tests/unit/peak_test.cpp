@@ -28,6 +28,7 @@ constexpr auto kDatasheets = std::to_array<Datasheet>({
     {"NVIDIA A100-SXM4-80GB", 80, 108, {19.5, 19.5, 156, 312, 312, 0, 624}},
     {"NVIDIA A30", 80, 56, {10.3, 10.3, 0, 165}},
     {"NVIDIA A10", 86, 72, {0, 31.2, 62.5, 125, 125, 0, 250}},
+    {"NVIDIA A10G", 86, 80, {0, 35, 35, 70, 70}},
     {"NVIDIA RTX A6000", 86, 84, {0, 38.7, 77.4, 154.8, 154.8}},
     {"NVIDIA GeForce RTX 3090", 86, 82, {0, 35.6, 35.6, 71.2, 71.2, 0, 284.7}},
     {"Jetson AGX Orin 64GB", 87, 16, {0, 5.3, 0, 0, 0, 0, 85}},
@@ -39,6 +40,9 @@ constexpr auto kDatasheets = std::to_array<Datasheet>({
     {"NVIDIA H100 80GB HBM3", 90, 132, {66.9, 66.9, 494.7, 989.4, 989.4, 1978.9, 1978.9}},
     {"NVIDIA H100 PCIe", 90, 114, {51, 51.2, 378, 756, 756, 1513, 1513}},
     {"NVIDIA H100 NVL", 90, 132, {60, 60, 417.5, 835.5, 835.5, 1670.5, 1670.5}},
+    {"NVIDIA H800", 90, 132, {0, 67, 494.5, 989.5, 989.5, 1979, 1979}},
+    {"NVIDIA H800 PCIe", 90, 114, {0, 51, 378, 756, 756, 1513, 1513}},
+    {"NVIDIA H200 NVL", 90, 132, {60, 60, 417.5, 835.5, 835.5, 1670.5, 1670.5}},
     {"NVIDIA H200", 90, 132, {67, 67, 494.5, 989.5, 989.5, 1979, 1979}},
     {"NVIDIA GH200 480GB", 90, 132, {0, 67, 494.5, 989, 989, 1979, 1979}},
     {"NVIDIA B200", 100, 148, {37, 75, 1125, 2250, 2250, 4500, 4500}},
@@ -77,14 +81,19 @@ TEST(Peak, CutDownHoppersHaveTheirOwnRates) {
 }
 
 TEST(Peak, VariantsOfACardDoNotTakeItsClock) {
-  for (const DeviceInfo& gpu :
-       {gpu_info("NVIDIA GeForce RTX 4090 Laptop GPU", 89, 76, 2040),
-        gpu_info("NVIDIA GeForce RTX 3090 Ti", 86, 84, 1860),
-        gpu_info("NVIDIA H200 NVL", 90, 132, 1785), gpu_info("NVIDIA A10G", 86, 80, 1710)}) {
+  for (const DeviceInfo& gpu : {gpu_info("NVIDIA GeForce RTX 4090 Laptop GPU", 89, 76, 2040),
+                                gpu_info("NVIDIA GeForce RTX 3090 Ti", 86, 84, 1860),
+                                gpu_info("NVIDIA A10M", 86, 56, 1635)}) {
     EXPECT_EQ(gpu_peak(gpu, Dtype::kFp32).source, "max_clock") << gpu.name;
     EXPECT_DOUBLE_EQ(tflops(gpu, Dtype::kFp32),
                      gpu.processors * 256 * gpu.max_clock_mhz.value_or(0) / 1e6);
   }
+}
+
+TEST(Peak, AnUnknownInt8RateCallsNoRealSpeedImpossible) {
+  const DeviceInfo a10g = gpu_info("NVIDIA A10G", 86, 80, 1710);
+  EXPECT_FALSE(gpu_peak(a10g, Dtype::kInt8).gflops);
+  EXPECT_GT(unreachable_gflops(a10g), 280e3);
 }
 
 TEST(Peak, FollowsTheSmsOfAMigSlice) {

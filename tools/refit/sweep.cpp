@@ -114,7 +114,7 @@ double time_cublas(const Problem& problem, Device& device, Stopwatch& stopwatch)
 }
 
 void sweep(const std::string& file, bool with_cublas) {
-  const std::unique_ptr<Device> device = open_device(choose_device("0"));
+  const std::unique_ptr<Device> device = open_device({DeviceKind::kGpu, 0, std::nullopt});
   const DeviceInfo& card = device->info();
   Stopwatch stopwatch(*device);
   std::mt19937 random(1);

@@ -2,10 +2,12 @@
 
 #include <set>
 
+#include "device/tensor_cores.hpp"
 #include "kernels/cuda/gemv/tiles.hpp"
 #include "kernels/cuda/mma/tiles.hpp"
 #include "kernels/cuda/register/tiles.hpp"
 #include "kernels/cuda/tiling/occupancy.hpp"
+#include "kernels/cuda/tiling/shortfall.hpp"
 #include "kernels/cuda/wgmma/tiles.hpp"
 
 namespace gemmflops::gpu {
@@ -178,6 +180,17 @@ std::vector<NativeKernel> suitable_kernels(const Problem& problem, const DeviceI
 }
 
 }  // namespace
+
+std::optional<std::string> shortfall_on(const DeviceInfo& gpu, const Problem& problem) {
+  if (!has_tensor_cores_for(gpu, problem.dtype).value_or(false)) return std::nullopt;
+  const NativeKernel best = suitable_kernels(problem, gpu).front();
+  if (best == NativeKernel::kTiled)
+    return "it leaves the tensor cores idle, as none of our kernels uses them for this dtype here";
+  const int generation = gpu.compute_capability / 10;
+  if (problem.dtype != Dtype::kFp64 && (generation == 10 || generation == 11))
+    return "mma.sync can't approach this card's peak, which takes tcgen05 instructions";
+  return std::nullopt;
+}
 
 std::vector<Tiling> tilings_of(NativeKernel kernel, const Problem& problem, const DeviceInfo& gpu) {
   switch (kernel) {

@@ -8,6 +8,7 @@
 #include "device/cuda/cuda_reference.hpp"
 #include "device/cuda/open_cuda.hpp"
 #include "device/cuda/timer.hpp"
+#include "device/gpu_memory.hpp"
 #include "util/statistics.hpp"
 
 namespace gemmflops {
@@ -39,6 +40,7 @@ class CudaDevice final : public Device {
  public:
   explicit CudaDevice(int ordinal)
       : info_(select_and_describe(ordinal)),
+        memory_(cuda_memory(ordinal)),
         nvml_(info_.pci),
         stream_(create_stream()),
         word_(allocate(sizeof(DeviceWord))),
@@ -82,7 +84,7 @@ class CudaDevice final : public Device {
     std::size_t free = 0;
     std::size_t total = 0;
     CHECK_CUDA(cudaMemGetInfo(&free, &total));
-    return static_cast<Index>(free);
+    return memory_.free_bytes(static_cast<Index>(free));
   }
 
   Buffer allocate(Index bytes) override {
@@ -191,6 +193,7 @@ class CudaDevice final : public Device {
   }
 
   DeviceInfo info_;
+  GpuMemory memory_;
   NvmlCard nvml_;
   OwnedStream stream_;
   Buffer word_;

@@ -8,6 +8,7 @@
 #include "device/cublas_loader.hpp"
 #include "device/cuda/open_cuda.hpp"
 #include "device/cuda/runtime.hpp"
+#include "device/gpu_memory.hpp"
 
 namespace gemmflops {
 namespace {
@@ -41,6 +42,12 @@ void require_ordinal(int ordinal) {
 
 }  // namespace
 
+GpuMemory cuda_memory(int ordinal) {
+  return {cuda_attribute(cudaDevAttrIntegrated, ordinal) == 1,
+          cuda_attribute(cudaDevAttrMemoryClockRate, ordinal).value_or(0),
+          cuda_attribute(cudaDevAttrGlobalMemoryBusWidth, ordinal).value_or(0)};
+}
+
 DeviceInfo describe_cuda_device(int ordinal) {
   require_ordinal(ordinal);
   cudaDeviceProp properties{};
@@ -57,10 +64,7 @@ DeviceInfo describe_cuda_device(int ordinal) {
     gpu.max_clock_mhz = kilohertz.value_or(0) / 1e3;
   }
   gpu.unreachable_gflops = unreachable_gflops(gpu);
-  // Two transfers a clock.
-  const double bandwidth = 2e-6 * cuda_attribute(cudaDevAttrMemoryClockRate, ordinal).value_or(0) *
-                           properties.memoryBusWidth / 8;
-  if (bandwidth > 0) gpu.gbytes_per_s = bandwidth;
+  gpu.gbytes_per_s = cuda_memory(ordinal).gbytes_per_s();
   std::array<char, 32> pci{};
   if (cudaDeviceGetPCIBusId(pci.data(), pci.size(), ordinal) == cudaSuccess) gpu.pci = pci.data();
   static_cast<void>(cudaGetLastError());  // Some platforms have no address.

@@ -22,6 +22,8 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t kMostBytes = std::size_t{16} << 20;
 
+constexpr const char* kFallbackKey = "fp16-fallback";
+
 std::size_t edit_distance(std::string_view from, std::string_view to) {
   std::vector<std::size_t> costs(to.size() + 1);
   std::iota(costs.begin(), costs.end(), 0);
@@ -40,7 +42,7 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
   if (key == "output" || key == "o" || key.starts_with("plugin") || key == "config") {
     throw BadInput(fmt::format("'{}' can only be given on the command line", key));
   }
-  std::vector<std::string> keys{"description", "cases"};
+  std::vector<std::string> keys{"description", "cases", kFallbackKey};
   for (const Flag& flag : kFlags) keys.emplace_back(flag.name);
   for (const Axis& axis : axes()) keys.push_back(axis.flag());
   const std::string typed = lower_case(key.substr(0, 40));
@@ -79,9 +81,10 @@ Request read_request(const Json& object, bool at_top, const fs::path& folder) {
   Request request;
   for (const auto& item : object.items()) {
     const std::string& key = item.key();
-    if (key == "description" || (key == "cases" && at_top)) continue;
+    const bool is_suites_own = key == "cases" || key == kFallbackKey;
+    if (key == "description" || (is_suites_own && at_top)) continue;
     const auto* flag = std::ranges::find(kFlags, key, &Flag::name);
-    if (key == "cases" || (flag != kFlags.end() && flag->for_whole_run && !at_top)) {
+    if (is_suites_own || (flag != kFlags.end() && flag->for_whole_run && !at_top)) {
       throw BadInput(fmt::format("'{}' holds for the whole run; move it to the top", key));
     }
     const Axis* axis = find_axis(key);
@@ -137,6 +140,8 @@ Suite parse_suite(std::string_view text, const fs::path& folder) {
     if (!top.at("description").is_string()) throw BadInput("'description' takes text");
     suite.description = top.at("description").get<std::string>();
   }
+  if (top.contains(kFallbackKey))
+    blaming(kFallbackKey, [&] { set(suite.fp16_fallback, top.at(kFallbackKey)); });
   if (!top.contains("cases")) return suite;
   if (!top.at("cases").is_array() || top.at("cases").empty()) {
     throw BadInput("'cases' takes a list of one or more objects");

@@ -14,6 +14,8 @@ struct Suite {
   Request common;
   /// Each has only what it gives itself.
   std::vector<Request> cases;
+  /// Its bf16 is only there to load the tensor cores, so a card that has none for it runs fp16.
+  Request::Switch fp16_fallback;
 
   /// Without a list of cases, the common part is the only one.
   [[nodiscard]] std::size_t size() const { return cases.empty() ? 1 : cases.size(); }

@@ -22,6 +22,7 @@ Facts cuda_facts(const DeviceInfo& gpu) {
       {"memory_clock_mhz", "memory clock",
        memory_kilohertz > 0 ? Json(memory_kilohertz / 1e3) : Json(), "MHz"},
       {"memory_bus_bits", "memory bus", card.memoryBusWidth, "bits"},
+      {"integrated", "integrated memory", card.integrated != 0},
       {"ecc", "ECC", card.ECCEnabled != 0},
       {"shared_per_sm_bytes", "shared memory per SM", card.sharedMemPerMultiprocessor},
       {"shared_per_block_bytes", "shared memory per block", card.sharedMemPerBlock},
@@ -37,6 +38,8 @@ Facts cuda_facts(const DeviceInfo& gpu) {
       {"max_grid", "largest grid", card.maxGridSize},
       {"mig", "MIG", or_null(NvmlCard(gpu.pci).mig_enabled())},
       {"compute_mode", "compute mode", mode < kModes.size() ? Json(kModes.at(mode)) : Json()},
+      {"watchdog", "watchdog on launches",
+       cuda_attribute(cudaDevAttrKernelExecTimeout, ordinal) == 1},
       {"driver_cuda", "the driver's newest CUDA", cuda_version_in_words(driver)},
   };
 }

@@ -6,6 +6,7 @@
 
 #include "device/cuda/open_cuda.hpp"
 #include "device/cuda/runtime.hpp"
+#include "device/gpu_memory.hpp"
 
 namespace gemmflops {
 namespace {
@@ -43,14 +44,15 @@ void add_copy_loops(Device& gpu, std::vector<Loop>& loops) {
   const Buffer pinned(allocate_mapped<std::byte>(size).release(), Release<cudaFreeHost>{});
   const auto heap = std::make_shared<std::vector<std::byte>>(size, std::byte{1});
   const Buffer pageable(heap, heap->data());
-  const std::optional<double> pcie = NvmlCard(gpu.info().pci).pcie_gbytes_per_s();
+  const int own = std::stoi(gpu.info().id);
+  const std::optional<double> pcie =
+      cuda_memory(own).link_gbytes_per_s(NvmlCard(gpu.info().pci).pcie_gbytes_per_s());
   loops.push_back(copy_loop("host to card, pinned", card, pinned, bytes, pcie));
   loops.push_back(copy_loop("card to host, pinned", pinned, card, bytes, pcie));
   loops.push_back(copy_loop("host to card, pageable", card, pageable, bytes, pcie));
   loops.push_back(copy_loop("card to host, pageable", pageable, card, bytes, pcie));
 
   // Round a ring, so that each card is tried once as a source and once as a target.
-  const int own = std::stoi(gpu.info().id);
   const int peer = (own + 1) % count_cuda_devices();
   const Buffer far = peer == own ? nullptr : allocate_on_peer(peer, own, bytes);
   if (!far) return;
