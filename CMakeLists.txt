@@ -34,6 +34,8 @@ add_library(gemmflops_lib STATIC ${sources})
 file(GLOB suites CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/bench-configs/*.json)
 embed_files(gemmflops_lib shipped_suites ${suites})
 embed_files(gemmflops_lib plugin_headers ${PROJECT_SOURCE_DIR}/include/gemmflops_plugin.h)
+file(GLOB python_host CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/python/gemmflops_host/*.py)
+embed_files(gemmflops_lib python_host ${python_host})
 target_link_libraries(gemmflops_lib
   PUBLIC gemmflops_options fmt::fmt nlohmann_json::nlohmann_json
   PRIVATE OpenMP::OpenMP_CXX ZLIB::ZLIB gemmflops_blas ${CMAKE_DL_LIBS})

@@ -122,11 +122,13 @@ void declare(CLI::App& app, MeasureFlags& flags) {
   method.value("--baseline", request.baseline, "KERNEL",
                "What speedup is against (default: cuBLAS, or BLAS)");
   method.list("--plugin", flags.plugins.files, "FILE",
-              "Your own kernel: a .cu, .cpp or .so; repeatable");
+              "Your own kernel: a .cu, .cpp, .py or .so; repeatable");
   method.list("--plugin-flag", flags.plugins.compiler_flags, "FLAG",
               "For its compiler, as in --plugin-flag=-lcublas; repeatable");
   method.list("--define", flags.plugins.defines, "NAME=LIST",
-              "A row for each value of a plugin's macro, as in TILE=32,64; repeatable");
+              "A row for each value of a plugin's macro or global, as in TILE=32,64; repeatable");
+  method.value("--max-compile-time", flags.plugins.max_compile_time, "TIME",
+               "Most that a Python kernel's import, or its first launch, may take (default 5m)");
   method.value("--cublas", flags.cublas, "PATH", "The cuBLASLt to load: its file, or a folder");
   method.list("--device", request.device, "LIST",
               "auto (default: GPU 0, or the CPU without a driver), cpu, 0, 0,1, cpu,0, all");

@@ -130,11 +130,15 @@ int measure_command(const MeasureFlags& flags, const Toolbox& built_in, Console&
     devices = {gpu_of_rank(rank, built_in)};
 
   Scratch scratch;
-  const auto [plugins, builds] = load_plugins(flags.plugins, devices, built_in, scratch, console);
-  if (automatic && !plugins.empty()) devices = devices_for(plugins, devices[0]);
-  Toolbox toolbox = built_in;
-  toolbox.kernels.insert(toolbox.kernels.end(), plugins.begin(), plugins.end());
+  const Plugins plugins = load_plugins(flags.plugins, devices, built_in, scratch, console);
+  if (automatic && !plugins.kernels.empty()) devices = devices_for(plugins.kernels, devices[0]);
+  const Toolbox toolbox = plugins.added_to(built_in);
 
+  if (flags.cublas && plugins.before_opening_gpu) {
+    throw BadInput(
+        "--cublas can't be combined with a Python kernel for a GPU, as PyTorch brings its own; "
+        "install the one that you want beside PyTorch");
+  }
   const Text cublas = flags.cublas ? Text(use_cublas(*flags.cublas, devices, console)) : Text();
 
   Catalogue catalogue = catalogue_for(toolbox, devices);
@@ -145,7 +149,7 @@ int measure_command(const MeasureFlags& flags, const Toolbox& built_in, Console&
   Plan plan = make_plan(flags.request, catalogue, suite);
   std::vector<Job> jobs = make_jobs(devices, shard.share_of(std::move(plan.cases)), toolbox);
   for (Job& job : jobs) {
-    if (builds.contains(job.device.kind)) job.builds = builds.at(job.device.kind);
+    if (plugins.builds.contains(job.device.kind)) job.builds = plugins.builds.at(job.device.kind);
   }
   if (suite.fp16_fallback.value_or(false) && !flags.request.axes.contains("dtype"))
     std::ranges::move(fall_back_to_fp16(jobs, toolbox), std::back_inserter(plan.notices));

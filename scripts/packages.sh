@@ -27,3 +27,15 @@ install_packages() {
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
 }
+
+# Installs the named packages of PyPI in the virtual environment $1, which is made if need be.
+install_python_packages() {
+  local venv=$1
+  shift
+  if [[ ! -x $venv/bin/pip ]]; then
+    # Debian keeps venv, and the library that Python kernels need, in packages of their own.
+    install_packages python3-venv libpython3-dev || true
+    python3 -m venv "$venv" || return
+  fi
+  "$venv/bin/pip" install --quiet --disable-pip-version-check "$@" >&2
+}

@@ -14,5 +14,6 @@ struct EmbeddedFile {
 
 std::span<const EmbeddedFile> shipped_suites();
 std::span<const EmbeddedFile> plugin_headers();
+std::span<const EmbeddedFile> python_host();
 
 }  // namespace gemmflops

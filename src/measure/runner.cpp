@@ -6,6 +6,7 @@
 #include <cmath>
 #include <utility>
 
+#include "measure/just_in_time.hpp"
 #include "util/errors.hpp"
 #include "util/stopwatch.hpp"
 
@@ -16,9 +17,28 @@ constexpr double kGraceSeconds = 3;
 
 std::vector<Launcher> Runner::prepare(const Problem& problem) const {
   // Libraries can take many seconds to load, or to compile for a new card.
-  announce(kernel.name,
-           kernel.is_plugin ? job.method->max_seconds + kGraceSeconds : kOwnWorkSeconds);
+  announce(kernel.name, kernel.is_plugin ? seconds_to_compile() : kOwnWorkSeconds);
   return kernel.prepare(problem, device());
+}
+
+double Runner::seconds_to_compile() const {
+  const JustInTime* compiling = JustInTime::of(kernel);
+  return std::max({job.method->max_seconds, 4 * expected_seconds,
+                   compiling == nullptr ? 0 : compiling->seconds}) +
+         kGraceSeconds;
+}
+
+void Runner::let_compile(const Problem& problem, const Launch& launch,
+                         const Operands& operands) const {
+  // `--once` has no time to keep it out of, and a profiler is to see one launch.
+  if (JustInTime::of(kernel) == nullptr || std::isinf(job.method->max_seconds)) return;
+  const Launch first = [&](const Operands& given, void* stream) {
+    announce(kernel.name, seconds_to_compile());
+    launch(given, stream);
+    // What it has queued on a GPU is a launch like any other.
+    announce_launch();
+  };
+  device().batch(problem, first, {operands}, Replay::kDirect)->run(false);
 }
 
 Recording Runner::record(const Launch& launch, int launches, Replay replay) {

@@ -57,6 +57,8 @@ struct Runner {
   [[nodiscard]] bool on_gpu() const { return kernel.device == DeviceKind::kGpu; }
 
   [[nodiscard]] std::vector<Launcher> prepare(const Problem& problem) const;
+  /// For a kernel that is JustInTime: makes the launch in which it compiles.
+  void let_compile(const Problem& problem, const Launch& launch, const Operands& operands) const;
   Recording record(const Launch& launch, int launches, Replay replay = Replay::kRecorded);
   Recording record(const Launch& launch, std::vector<Operands> operands, Replay replay);
   [[nodiscard]] int launches_per_sample(double launch_seconds) const;
@@ -71,6 +73,7 @@ struct Runner {
 
  private:
   void announce_launch() const;
+  [[nodiscard]] double seconds_to_compile() const;
 };
 
 }  // namespace gemmflops

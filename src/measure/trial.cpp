@@ -41,6 +41,8 @@ bool Trial::prepare() {
     return false;
   }
   runner_.expected_seconds = forecast;
+  runner_.let_compile(runner_.job.problem, candidates[0].launch,
+                      runner_.workload.operands(1).at(0));
   candidates_ = std::move(candidates);
   return true;
 }

@@ -14,8 +14,6 @@ namespace gemmflops {
 namespace {
 
 constexpr double kLoadSeconds = 5;
-/// A vendor's library can take a gigabyte. Its beginning has its build ID.
-constexpr std::size_t kMostNeededBytes = std::size_t{32} << 20;
 
 std::set<std::string> loaded_libraries() {
   std::set<std::string> names;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/values.hpp"
 #include "plugin/variants.hpp"
 #include "run/placement.hpp"
 #include "util/errors.hpp"
@@ -50,13 +51,26 @@ void warn_of_unused_names(const std::string& file, const Variants& variants, Con
 
 }  // namespace
 
+Toolbox Plugins::added_to(Toolbox toolbox) const {
+  toolbox.kernels.insert(toolbox.kernels.end(), kernels.begin(), kernels.end());
+  if (!before_opening_gpu) return toolbox;
+  toolbox.open = [open = toolbox.open, before = before_opening_gpu](const DeviceChoice& device) {
+    if (device.kind == DeviceKind::kGpu) before();
+    return open(device);
+  };
+  return toolbox;
+}
+
 Plugins load_plugins(const PluginFlags& flags, const std::vector<DeviceChoice>& devices,
                      const Toolbox& toolbox, Scratch& scratch, Console& console) {
   const std::vector<Combination> combinations = combinations_of(flags.defines);
+  const double compile_seconds =
+      parse_flag("max-compile-time", flags.max_compile_time, parse_seconds);
   const auto variants_of = [&](const fs::path& file) {
     std::error_code ignored;
     if (!fs::is_regular_file(file, ignored)) throw BadInput("there is no such file");
     const std::string extension = lower_case(file.extension().string());
+    if (extension == ".py") return variants_of_python(file, combinations, compile_seconds, scratch);
     const bool is_cuda = extension == ".cu";
     if (is_cuda || extension == ".cpp" || extension == ".cc" || extension == ".cxx") {
       Source source{file, is_cuda, flags.compiler_flags, {}};
@@ -66,7 +80,7 @@ Plugins load_plugins(const PluginFlags& flags, const std::vector<DeviceChoice>& 
       return variants;
     }
     if ((file.filename().string() + '.').find(".so.") == std::string::npos)
-      throw BadInput("a plugin is a .cu, .cpp or .so file");
+      throw BadInput("a plugin is a .cu, .cpp, .py or .so file");
     return variants_of_library(file);
   };
 
@@ -80,6 +94,7 @@ Plugins load_plugins(const PluginFlags& flags, const std::vector<DeviceChoice>& 
       const DeviceKind device = variants.device.value_or(devices.at(0).kind);
       const std::string stem = name_for(file, names[device], toolbox);
       names[device].insert(stem);
+      if (variants.before_opening_gpu) plugins.before_opening_gpu = variants.before_opening_gpu;
       for (const auto& [combination, build, prepare] : variants.all) {
         const std::string name = stem + suffix_of(combination);
         // What it takes is known once it is loaded, which may crash and so is left to `prepare`.
@@ -90,7 +105,7 @@ Plugins load_plugins(const PluginFlags& flags, const std::vector<DeviceChoice>& 
     });
   }
   if (!flags.defines.empty() && !defined)
-    throw BadInput("--define needs a plugin's source; add --plugin FILE.cu or .cpp");
+    throw BadInput("--define needs a plugin's source; add --plugin FILE.cu, .cpp or .py");
   return plugins;
 }
 

@@ -11,6 +11,10 @@
 
 namespace gemmflops {
 
+/// Of each file that a plugin loads, for its digest. A vendor's library can take a gigabyte, and
+/// its beginning has its build ID.
+inline constexpr std::size_t kMostNeededBytes = std::size_t{32} << 20;
+
 struct Variant {
   Combination combination;
   Build build;
@@ -23,6 +27,8 @@ struct Variants {
   std::vector<Variant> all;
   /// The files in which the names of `--define` are to be found.
   std::vector<std::string> sources;
+  /// In a worker. Only what brings a cuBLAS of its own has one.
+  std::function<void()> before_opening_gpu = nullptr;
 };
 
 // These throw BadInput.
@@ -32,5 +38,9 @@ Variants variants_of_library(const std::string& file);
 /// One that can't be built fails when it is prepared, unless none can.
 Variants variants_of_source(const Source& source, const std::vector<Combination>& combinations,
                             Scratch& scratch, Console& console);
+
+/// Importing it, and its first launch on each problem, may each take `compile_seconds`.
+Variants variants_of_python(const std::string& file, const std::vector<Combination>& combinations,
+                            double compile_seconds, Scratch& scratch);
 
 }  // namespace gemmflops

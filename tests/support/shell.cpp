@@ -25,6 +25,7 @@ Finished Shell::run(const std::string& script) const {
   write(".script", R"(PATH="$TEST_BINARIES:$TEST_BINARIES/..:$PATH"
 FAKE_DRIVER="$TEST_BINARIES/fake"
 export XDG_CACHE_HOME="$TEST_FOLDER/.cache"
+[ ! -e "$TEST_BINARIES/../venv" ] || export GEMMFLOPS_PYTHON="$TEST_BINARIES/../venv/bin/python"
 QUICK="--device cpu --samples 2 --peak 1e6"
 )" + script);
   setenv("TEST_BINARIES", fs::canonical("/proc/self/exe").parent_path().c_str(), 1);

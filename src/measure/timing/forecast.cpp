@@ -5,6 +5,7 @@
 #include <ranges>
 #include <vector>
 
+#include "measure/just_in_time.hpp"
 #include "util/errors.hpp"
 
 namespace gemmflops {
@@ -46,10 +47,11 @@ Problem without_experts(Problem problem) {
 std::optional<double> probe(Runner& runner, const Problem& part, double expected_seconds) {
   if (runner.kernel.support.refusal(part, runner.device().info())) return std::nullopt;
   Operands operands = runner.workload.operands(1).at(0);
-  operands.expert_offsets = nullptr;
+  if (part.experts == 1) operands.expert_offsets = nullptr;
   try {
-    const auto batch =
-        runner.device().batch(part, runner.prepare(part).at(0).launch, {operands}, Replay::kDirect);
+    const Launch launch = runner.prepare(part).at(0).launch;
+    runner.let_compile(part, launch, operands);
+    const auto batch = runner.device().batch(part, launch, {operands}, Replay::kDirect);
     // The first run may have spent seconds on loading or compiling code. A long one is believed
     // only if the smaller probes foretold it.
     const double first = runner.run(*batch).seconds;
@@ -68,6 +70,9 @@ double forecast_seconds(Runner& runner) {
   const Problem& problem = runner.job.problem;
   const double limit_seconds = runner.job.method->max_seconds;
   if (std::isinf(limit_seconds)) return 0;
+  // It would tune itself for each smaller problem, and might keep what it chose there.
+  if (runner.on_gpu() && JustInTime::of(runner.kernel) != nullptr)
+    return probe(runner, problem, INFINITY).value_or(0);
   std::vector<Problem> ladder;
   for (Problem rung = without_experts(problem); rung.flop() > kSmallestFlop;) {
     rung = halve(halve(rung));
