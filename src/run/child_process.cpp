@@ -22,6 +22,7 @@ namespace {
 
 /// A process that is stuck inside the driver can't be killed, and is left behind after this long.
 constexpr double kMostSecondsToDie = 30;
+constexpr double kSecondsToLeave = 5;
 
 }  // namespace
 
@@ -90,7 +91,10 @@ std::optional<std::string> ask_child(const std::function<std::string()>& questio
       std::_Exit(1);
     }
   });
-  return child.read_line(seconds);
+  std::optional<std::string> answer = child.read_line(seconds);
+  // A profiler or a sanitizer that has attached to it is to see it leave in good order.
+  if (answer) child.read_line(kSecondsToLeave);
+  return answer;
 }
 
 }  // namespace gemmflops

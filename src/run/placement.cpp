@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <map>
 
+#include "device/nvml_cards.hpp"
 #include "device/tensor_cores.hpp"
 #include "run/child_process.hpp"
 #include "util/errors.hpp"
@@ -79,7 +80,11 @@ DeviceChoice choose_device(std::string_view flag) {
 }
 
 int gpu_capability(const DeviceChoice& gpu, const Toolbox& toolbox) {
-  return number_from_child([&] { return toolbox.describe_gpu(gpu.ordinal).compute_capability; });
+  // NVML is asked first, since Nsight attaches to the first process that starts CUDA.
+  return number_from_child([&] {
+    const std::optional<int> shared = capability_of_all_cards();
+    return shared ? *shared : toolbox.describe_gpu(gpu.ordinal).compute_capability;
+  });
 }
 
 int gpu_processors(const DeviceChoice& gpu, const Toolbox& toolbox) {

@@ -221,6 +221,20 @@ TEST_F(Plugins, TheGpuStarterCompilesUnderAnyNameWithItsOwnIncludes) {
   EXPECT_EQ(shell_.run("find . -name pwned").out, "");
 }
 
+TEST_F(Plugins, CudaIsAskedWhatToCompileForOnlyWhereTheCardsDiffer) {
+  write_starter("mine.cu");
+  const auto compile_on = [&](const std::string& majors) {
+    return shell_.run(
+        "CUDACXX=echo LD_LIBRARY_PATH=$FAKE_DRIVER:$LD_LIBRARY_PATH FAKE_DRIVER_LOG=asked "
+        "FAKE_MAJORS=" +
+        majors + " gemmflops --plugin mine.cu --device 0 --dry-run");
+  };
+  EXPECT_TRUE(contains(compile_on("99").err, "code=sm_90a"));
+  EXPECT_FALSE(shell_.exists("asked"));
+  EXPECT_FALSE(contains(compile_on("98").err, "code=sm_"));
+  EXPECT_TRUE(shell_.exists("asked"));
+}
+
 TEST_F(Plugins, OnAGpuOnlyWorkThatIsTimedCanPass) {
   if (!has_gpu()) GTEST_SKIP() << "needs a GPU";
   constexpr const char* kLaunch = "multiply<<<blocks, TILE, 0, cudaStream_t(x->stream)>>>";

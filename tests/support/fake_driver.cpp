@@ -1,6 +1,7 @@
 // A driver too old for any build of ours, whose NVML knows two cards. The second refuses queries,
 // as a MIG slice does. Each process that asks for its version adds its number to $FAKE_DRIVER_LOG.
 // With $FAKE_DEFAULT_LIMIT_W, the first card was built for that power, and is held by its cap.
+// $FAKE_MAJORS has a digit for each card's compute capability.
 #include <unistd.h>
 
 #include <cstdint>
@@ -39,6 +40,24 @@ int nvmlDeviceGetHandleByPciBusId_v2(const char* address, void** card) {
   const std::string_view pci = address;
   if (pci != "0000:01:00.0" && pci != "0000:00:00.0") return kNotFound;
   *card = &cards[pci == "0000:01:00.0" ? 0 : 1];
+  return 0;
+}
+
+int nvmlDeviceGetCount_v2(unsigned* count) {
+  *count = 2;
+  return 0;
+}
+
+int nvmlDeviceGetHandleByIndex_v2(unsigned index, void** card) {
+  *card = &cards[index];
+  return 0;
+}
+
+int nvmlDeviceGetCudaComputeCapability(void* card, int* major, int* minor) {
+  const char* digits = std::getenv("FAKE_MAJORS");
+  if (digits == nullptr) return kNoPermission;
+  *major = digits[card == &cards[0] ? 0 : 1] - '0';
+  *minor = 0;
   return 0;
 }
 
