@@ -1,0 +1,1 @@
+"""Carries the gemmflops program, in bin/, with its header and its pages."""
