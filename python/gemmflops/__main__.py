@@ -19,7 +19,7 @@ def environment() -> dict[str, str]:
 
 
 def main() -> None:
-    program = Path(__file__).parent / "bin" / "gemmflops"
+    program = str(Path(__file__).parent / "bin" / "gemmflops")
     os.execve(program, [program, *sys.argv[1:]], environment())
 
 
