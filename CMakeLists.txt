@@ -40,6 +40,14 @@ target_link_libraries(gemmflops_lib
   PUBLIC gemmflops_options fmt::fmt nlohmann_json::nlohmann_json
   PRIVATE OpenMP::OpenMP_CXX ZLIB::ZLIB gemmflops_blas ${CMAKE_DL_LIBS})
 
+if(XLSXWRITER_LIBRARY AND XLSXWRITER_INCLUDE_DIR)
+  target_link_libraries(gemmflops_lib PRIVATE ${XLSXWRITER_LIBRARY})
+  set_source_files_properties(src/results/workbook.cpp PROPERTIES
+    COMPILE_DEFINITIONS GEMMFLOPS_XLSX COMPILE_OPTIONS "-idirafter;${XLSXWRITER_INCLUDE_DIR}")
+else()
+  message(NOTICE "gemmflops: libxlsxwriter is not installed, so this build writes no .xlsx files.")
+endif()
+
 # The compensated reference needs each rounding where it is written; the others need fused ones.
 set_source_files_properties(src/device/cpu/cpu_reference.cpp src/probe/precision.cpp
   PROPERTIES COMPILE_OPTIONS -ffp-contract=off)

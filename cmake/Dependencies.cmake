@@ -45,6 +45,10 @@ if(NOT ZLIB_FOUND)
   add_library(ZLIB::ZLIB ALIAS zlibstatic)
 endif()
 
+# The one that is optional: only -o FILE.xlsx needs it.
+find_library(XLSXWRITER_LIBRARY xlsxwriter)
+find_path(XLSXWRITER_INCLUDE_DIR xlsxwriter.h)
+
 if(GEMMFLOPS_TESTS)
   find_package(GTest 1.11 CONFIG QUIET)
   if(NOT TARGET GTest::gtest_main)

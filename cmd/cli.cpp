@@ -152,7 +152,7 @@ void declare(CLI::App& app, MeasureFlags& flags) {
   output.value("--format", request.format, "FORMAT", kFormatHelp);
   output.flag("--json", request.json, "Short for --format json");
   output.list("-o,--output", flags.outputs, "FILE",
-              "Also write a .json, .jsonl, .csv, .md, .txt, .html or .svg; repeatable");
+              "Also write a .json, .jsonl, .csv, .xlsx, .md, .txt, .html or .svg; repeatable");
   output.flag("--append", request.append, "Add to the output files, in place of replacing them");
   output.flag("--resume", request.resume, "Run only what the output files lack");
   output.flag("--dry-run", request.dry_run, "List the cases, their memory and a rough duration");
@@ -185,7 +185,7 @@ void declare(const FlagGroup& options, ReportFlags& flags) {
   options.words("FILES", flags.files, kFilesHelp);
   options.value("--format", flags.format, "FORMAT", kFormatHelp);
   options.list("-o,--output", flags.outputs, "FILE",
-               "Write a .json, .jsonl, .csv, .md, .txt, .html or .svg instead; repeatable");
+               "Write a .json, .jsonl, .csv, .xlsx, .md, .txt, .html or .svg instead; repeatable");
 }
 
 void declare(const FlagGroup& options, CompareFlags& flags) {

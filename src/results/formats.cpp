@@ -7,6 +7,7 @@
 #include "report/chart/chart.hpp"
 #include "report/result_tables.hpp"
 #include "report/table.hpp"
+#include "results/workbook.hpp"
 #include "util/csv.hpp"
 #include "util/errors.hpp"
 #include "util/text.hpp"
@@ -44,14 +45,22 @@ std::string json_line(const Row& row) {
 }
 
 Format format_of_output(const std::string& name) {
-  constexpr std::array<std::string_view, kFormatNames.size()> kExtensions{
-      ".txt", ".json", ".jsonl", ".csv", ".md", ".html", ".svg"};
+  constexpr auto kExtensions = std::to_array<std::string_view>(
+      {".txt", ".json", ".jsonl", ".csv", ".md", ".html", ".svg", ".xlsx"});
   const auto* found =
       std::ranges::find(kExtensions, lower_case(std::filesystem::path(name).extension().string()));
-  if (found != kExtensions.end()) return static_cast<Format>(found - kExtensions.begin());
-  throw BadInput(
-      "--output " + name +
-      ": the extension chooses the format; use .json, .jsonl, .csv, .md, .txt, .html or .svg");
+  if (found == kExtensions.end()) {
+    throw BadInput("--output " + name +
+                   ": the extension chooses the format; use .json, .jsonl, .csv, .xlsx, .md, .txt, "
+                   ".html or .svg");
+  }
+  const auto format = static_cast<Format>(found - kExtensions.begin());
+  if (format == Format::kXlsx && !can_write_workbooks()) {
+    throw BadInput("--output " + name +
+                   ": this build has no libxlsxwriter; write a .csv, or install libxlsxwriter-dev "
+                   "and build afresh");
+  }
+  return format;
 }
 
 bool holds_whole_rows(Format format) {
@@ -79,6 +88,7 @@ std::string RowWriter::finish() {
   if (format_ == Format::kCsv && !started_) return csv_header();
   if (format_ == Format::kHtml) return html_page(held_, remarks_);
   if (format_ == Format::kSvg) return speed_chart(held_);
+  if (format_ == Format::kXlsx) return workbook_of(held_);
   std::string text;
   for (const Table& table : result_tables(held_, remarks_)) {
     text += (text.empty() ? "" : "\n") +

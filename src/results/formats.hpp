@@ -12,12 +12,13 @@
 
 namespace gemmflops {
 
-enum class Format : std::uint8_t { kText, kJson, kJsonLines, kCsv, kMarkdown, kHtml, kSvg };
+enum class Format : std::uint8_t { kText, kJson, kJsonLines, kCsv, kMarkdown, kHtml, kSvg, kXlsx };
 
+/// Those of `--format`. A workbook is not text, and goes only to a file.
 inline constexpr std::array<std::string_view, 7> kFormatNames{"text",     "json", "jsonl", "csv",
                                                               "markdown", "html", "svg"};
 
-/// By extension. Throws BadInput with the choices.
+/// By extension. Throws BadInput with the choices, or if this build can't write it.
 Format format_of_output(const std::string& name);
 
 /// Whether the format has every field, and so can be read back.

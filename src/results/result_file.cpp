@@ -37,9 +37,11 @@ ResultFile::ResultFile(const std::string& name, Earlier earlier)
       cannot_write_("can't write " + name),
       earlier_(earlier),
       format_(format_of_output(name)) {
-  if (earlier.append && (format_ == Format::kHtml || format_ == Format::kSvg)) {
+  const bool is_one_piece =
+      format_ == Format::kHtml || format_ == Format::kSvg || format_ == Format::kXlsx;
+  if (earlier.append && is_one_piece) {
     throw BadInput(fmt::format(
-        "--append: {} can't be added to; append to a .json, and chart it with gemmflops report",
+        "--append: {} can't be added to; append to a .json, and convert it with gemmflops report",
         name));
   }
   // A table's earlier rows can't be read back, so they are kept as text.

@@ -83,7 +83,7 @@ TEST(Usage, ABadFlagGetsOneLineWithTheCause) {
       {"--format xml", "text, json, jsonl, csv, markdown"},
       {"--format csv --json", "give one"},
       {"--append", "add -o FILE"},
-      {"-o out.xlsx", ".json, .jsonl, .csv"},
+      {"-o out.ods", ".json, .jsonl, .csv"},
       {"--label $'\\xff'", "UTF-8"},
       {"--size 4", "--help"},
       {"4096", "--help"},
