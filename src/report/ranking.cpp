@@ -63,11 +63,6 @@ void add_kernels(const std::vector<Row>& rows, Table& table) {
     table.closing.push_back(fmt::format("* timed on {}", fmt::join(others, " or ")));
 }
 
-std::size_t untimed_in(const Scenario& scenario) {
-  return static_cast<std::size_t>(
-      std::ranges::count_if(scenario.rows, [](const Row* row) { return !row->time_ms; }));
-}
-
 Table ranking_of(const Scenario& scenario) {
   std::vector<Row> rows;
   rows.reserve(scenario.rows.size());
@@ -103,7 +98,7 @@ Table ranking_of(const Scenario& scenario) {
   add_kernels(rows, table);
   table.closing.push_back(fmt::format("At their limits they would save {} ms, or {:.0f}%.",
                                       figure(saving), 100 * saving / total));
-  if (const std::size_t untimed = untimed_in(scenario); untimed > 0)
+  if (const std::size_t untimed = scenario.untimed(); untimed > 0)
     table.closing.push_back(
         fmt::format("The total lacks {}.", counted(untimed, "untimed product")));
   return table;
@@ -160,9 +155,9 @@ Table side_by_side(std::span<const Scenario* const> all,
         column(products.values(), title_among(*scenario, all), kRight, [&](const Product& entry) {
           return figure(entry.ms.contains(scenario) ? entry.ms.at(scenario) : std::nullopt);
         }));
-    const bool whole = untimed_in(*scenario) == 0;
+    const bool whole = scenario->untimed() == 0;
     times.cells.push_back(whole ? figure(scenario->total_ms()) : "-");
-    times.cells.push_back(whole && untimed_in(*all[0]) == 0
+    times.cells.push_back(whole && all[0]->untimed() == 0
                               ? fmt::format("{:.2f}×", all[0]->total_ms() / scenario->total_ms())
                               : "-");
   }
@@ -190,8 +185,7 @@ void add_comparisons(const std::vector<Scenario>& scenarios, std::vector<Table>&
 }  // namespace
 
 std::vector<Table> time_rankings(Rows rows) {
-  const std::vector<Scenario> scenarios =
-      scenarios_of(rows, [](const Row& row) { return row.calls.has_value(); });
+  const std::vector<Scenario> scenarios = ranked_scenarios(rows);
   std::vector<Table> tables;
   std::ranges::transform(scenarios, std::back_inserter(tables), ranking_of);
   add_comparisons(scenarios, tables);

@@ -205,20 +205,27 @@ std::vector<std::string> conclusions(Rows rows) {
 
 }  // namespace
 
-std::vector<Table> result_tables(Rows rows, const std::vector<std::string>& remarks) {
+TablesApart tables_apart(Rows rows, const std::vector<std::string>& remarks) {
   if (rows.empty()) return {};
-  std::vector<Table> tables{speed_table(rows, remarks)};
+  TablesApart tables{{speed_table(rows, remarks)}, time_rankings(rows), {}};
   std::vector<Row> sustained;
   std::ranges::copy_if(rows, std::back_inserter(sustained),
                        [](const Row& row) { return row.ok() && row.sustain_s; });
-  if (!sustained.empty()) tables.push_back(sustained_table(sustained));
-  if (std::optional<Table> summary = speedup_summary(rows)) tables.push_back(std::move(*summary));
-  for (Table& ranking : time_rankings(rows)) tables.push_back(std::move(ranking));
-  for (Table& advice : advice_tables(rows)) tables.push_back(std::move(advice));
+  if (!sustained.empty()) tables.of_rows.push_back(sustained_table(sustained));
+  if (std::optional<Table> summary = speedup_summary(rows))
+    tables.of_rows.push_back(std::move(*summary));
+  std::ranges::move(advice_tables(rows), std::back_inserter(tables.of_program));
   if (std::vector<std::string> lines = conclusions(rows); !lines.empty()) {
-    tables.emplace_back().heading = std::move(lines);
+    tables.closing.emplace_back().heading = std::move(lines);
   }
   return tables;
+}
+
+std::vector<Table> result_tables(Rows rows, const std::vector<std::string>& remarks) {
+  TablesApart tables = tables_apart(rows, remarks);
+  std::ranges::move(tables.of_program, std::back_inserter(tables.of_rows));
+  std::ranges::move(tables.closing, std::back_inserter(tables.of_rows));
+  return std::move(tables.of_rows);
 }
 
 }  // namespace gemmflops

@@ -11,6 +11,15 @@ namespace gemmflops {
 /// behind the peak; then what else they have, such as power or a program's ranking.
 std::vector<Table> result_tables(Rows rows, const std::vector<std::string>& remarks);
 
+/// The same in their three parts, for a page that starts with the second.
+struct TablesApart {
+  std::vector<Table> of_rows;
+  /// The rankings and the advice.
+  std::vector<Table> of_program;
+  std::vector<Table> closing;
+};
+TablesApart tables_apart(Rows rows, const std::vector<std::string>& remarks);
+
 /// For each scenario of the rows that have `calls`, its products by their share of the time. Then
 /// those that do the same work, side by side.
 std::vector<Table> time_rankings(Rows rows);

@@ -35,6 +35,11 @@ double Scenario::total_ms() const {
   return total;
 }
 
+std::size_t Scenario::untimed() const {
+  return static_cast<std::size_t>(
+      std::ranges::count_if(rows, [](const Row* row) { return !row->time_ms; }));
+}
+
 std::string Scenario::in_words() const {
   std::vector<std::string> words = settings;
   words.push_back("on " + shown(rows.at(0)->device_name));
@@ -66,6 +71,10 @@ std::vector<Scenario> scenarios_of(Rows rows, bool (*takes_part)(const Row&)) {
   }
   std::erase_if(scenarios, [](const Scenario& scenario) { return scenario.total_ms() <= 0; });
   return scenarios;
+}
+
+std::vector<Scenario> ranked_scenarios(Rows rows) {
+  return scenarios_of(rows, [](const Row& row) { return row.calls.has_value(); });
 }
 
 }  // namespace gemmflops

@@ -17,10 +17,15 @@ struct Scenario {
   /// "tokens 16, dtype bf16, on NVIDIA H200"
   [[nodiscard]] std::string in_words() const;
   [[nodiscard]] double total_ms() const;
+  /// The products that the total lacks.
+  [[nodiscard]] std::size_t untimed() const;
 };
 
 /// Those of the rows that `takes_part` accepts, in the order in which they come.
 std::vector<Scenario> scenarios_of(Rows rows, bool (*takes_part)(const Row&));
+
+/// Those of the rows that have `calls`.
+std::vector<Scenario> ranked_scenarios(Rows rows);
 
 /// The time of all its calls. 0 without a time.
 double total_ms(const Row& row);

@@ -176,12 +176,12 @@ std::string table_as_html(const Table& table) {
 
   std::string text = paragraphs(table.heading);
   if (table.result_columns.empty()) return text;
-  text += "<table><thead>" + line("th", [](const Column& column) { return column.title; }) +
-          "</thead>\n";
+  text += "<div class=table tabindex=0><table><thead>" +
+          line("th", [](const Column& column) { return column.title; }) + "</thead>\n";
   for (std::size_t row = 0; row < row_count(table); ++row) {
     text += line("td", [&](const Column& column) { return column.cells[row]; });
   }
-  return text + "</table>\n" + paragraphs(table.closing);
+  return text + "</table></div>\n" + paragraphs(table.closing);
 }
 
 }  // namespace gemmflops

@@ -97,9 +97,28 @@ TEST(Chart, AShapeWhereSweepsCrossLiesOnBoth) {
   EXPECT_EQ(panels[1].ticks, (std::vector<std::string>{"16", "32", "64", "128"}));
 }
 
+TEST(Page, ARankingOpensWithTheSharesOfItsLabels) {
+  std::vector<Row> rows;
+  for (Index i = 1; i <= 16; ++i) {
+    Row& row = rows.emplace_back(sized(i, 1, 1, 1000));
+    row.calls = i <= 2 ? 43 : 1;
+    if (i <= 2) row.label = "mlp";
+  }
+  rows.push_back(sized(1, 1, 1, 2000, "tuned"));
+  rows.back().calls = 43;
+  rows.back().label = "mlp";
+  const std::string page = written(rows, Format::kHtml);
+  const std::string first_chart = page.substr(0, page.find("</svg>"));
+  for (const char* part : {"mlp: 86.0%, 86.00 ms", "3×1×1: 1.0%", "4 others: 4.0%, 4.000 ms"})
+    EXPECT_TRUE(contains(first_chart, part));
+  EXPECT_LT(page.find("By share of the time"), page.find("GEMM speed"));
+  EXPECT_FALSE(contains(written({sized(1, 1, 1, 1)}, Format::kHtml), "Shares of the time"));
+}
+
 TEST(Page, UsersTextStaysTextAndNothingIsLoaded) {
   std::vector<Row> rows{sized(1, 1, 1, 1), sized(2, 2, 2, 2)};
   for (Row& row : rows) row.label = row.kernel = row.device_name = row.notes = "</title><b x=\"&";
+  rows[1].calls = 1;
   for (const std::size_t count : {1U, 2U}) {
     const std::string page =
         written({rows.begin(), rows.begin() + static_cast<Index>(count)}, Format::kHtml);

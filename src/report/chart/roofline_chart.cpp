@@ -43,7 +43,7 @@ double intensity_of(const Row* row) {
 
 }  // namespace
 
-std::string roofline_chart(Rows rows) {
+std::string roofline_chart(Rows rows, Screen screen) {
   const std::vector<Series> series = series_of(rows);
   Decades across;
   Decades up;
@@ -62,31 +62,31 @@ std::string roofline_chart(Rows rows) {
   }
   if (across.first > across.last) return {};
 
-  Drawing drawing;
+  Drawing drawing(screen);
   drawing.heading("Roofline");
   drawing.legend(series);
   const double top = drawing.take(kPlotHeight + 26) + 26;
   const auto at = [&](double intensity, double gflops) {
-    return Point{std::lerp(Drawing::kLeftEdge, Drawing::kRightEdge, across.share(intensity)),
+    return Point{std::lerp(drawing.left(), drawing.right(), across.share(intensity)),
                  top + kPlotHeight * (1 - up.share(gflops))};
   };
   const double left = std::pow(10, across.first);
   const double right = std::pow(10, across.last);
   const double bottom = std::pow(10, up.first);
-  drawing.text({Drawing::kLeftEdge - 8, top - 12}, "GFLOPS", "end faint");
+  drawing.label_level(top - 17, "GFLOPS", "faint");
   for (int power = up.first; power <= up.last; ++power) {
     const Point start = at(left, std::pow(10, power));
-    drawing.line({start, {Drawing::kRightEdge, start.y}}, "grid");
-    drawing.text({start.x - 8, start.y + 4}, power_in_words(power), "end");
+    drawing.line({start, {drawing.right(), start.y}}, "grid");
+    drawing.label_level(start.y, power_in_words(power));
   }
   for (int power = across.first; power <= across.last; ++power) {
     const Point start = at(std::pow(10, power), bottom);
     drawing.line({start, {start.x, top}}, "grid");
-    drawing.text({start.x, start.y + 16}, power_in_words(power), "middle");
+    drawing.text({start.x, start.y + 20}, power_in_words(power), Anchor::kMiddle);
   }
-  drawing.text({Drawing::kWidth / 2, drawing.take(46) + 36},
-               "FLOP per byte of the matrices; the slope is the memory's bandwidth",
-               "middle faint");
+  drawing.take(26);
+  drawing.paragraph("FLOP per byte of the matrices; the slope is the memory's bandwidth",
+                    Anchor::kMiddle, "faint");
 
   std::map<double, std::vector<std::string>> names;
   for (const auto& [name, roof] : roofs) {
@@ -99,15 +99,15 @@ std::string roofline_chart(Rows rows) {
     drawing.line(points, "peak");
     add_once(names[roof.gflops], name.first);
   }
-  for (const auto& [gflops, maths] : names) {
-    drawing.text({Drawing::kRightEdge - 4, at(right, gflops).y - 4},
-                 fmt::format("{} peak", fmt::join(maths, ", ")), "end faint halo");
-  }
   for (std::size_t i = 0; i < series.size(); ++i) {
     for (const Row* row : series[i].rows | std::views::filter(has_intensity)) {
       drawing.mark(i, at(intensity_of(row), row->gflops.value_or(1)), rows.size() > 200 ? 1.5 : 3,
                    row);
     }
+  }
+  for (const auto& [gflops, maths] : names) {
+    drawing.label_line({drawing.right() - 4, at(right, gflops).y},
+                       fmt::format("{} peak", fmt::join(maths, ", ")), Anchor::kEnd);
   }
   return drawing.svg("Roofline");
 }

@@ -141,7 +141,7 @@ void find_cliffs(Panel& panel, const std::vector<Series>& lines) {
     }
   }
   std::ranges::stable_sort(found, std::greater(), &std::pair<double, Cliff>::first);
-  // Each is named in words, so they must lie apart.
+  // Those that lie together are much the same step, and their numbers would collide.
   const auto apart = static_cast<double>(panel.ticks.size()) / kMostCliffs;
   for (const auto& entry : found) {
     const auto is_near = [&](const Cliff& other) {

@@ -6,12 +6,12 @@
 
 #include "report/chart/chart.hpp"
 #include "report/chart/drawing.hpp"
+#include "report/chart/lettering.hpp"
 
 namespace gemmflops {
 namespace {
 
 constexpr double kPlotHeight = 300;
-constexpr double kPlotWidth = Drawing::kRightEdge - Drawing::kLeftEdge;
 
 double speed_of(const Row* row) { return row->gflops.value_or(0); }
 
@@ -57,57 +57,47 @@ struct Scale {
 };
 
 void draw_bars(Drawing& drawing, const Panel& panel, const std::vector<Series>& series) {
-  constexpr double kBarStart = 250;
-  constexpr double kBarRoom = Drawing::kWidth - kBarStart - 170;
   const Scale scale(panel);
   for (std::size_t i = 0; i < series.size(); ++i) {
     if (panel.points[i].empty()) continue;
     const Row& row = *panel.points[i].begin()->second;
-    const double y = drawing.take(28);
-    const double length = kBarRoom * scale.share(speed_of(&row));
-    drawing.text({kBarStart - 8, y + 18}, fmt::format("{:.38}", series[i].name), "end");
-    drawing.bar(i, {kBarStart, y + 4}, {std::max(length, 1.0), 20}, row);
-    const double peak = kBarRoom * scale.share(row.peak_gflops.value_or(0));
-    if (peak > 0) drawing.line({{kBarStart + peak, y}, {kBarStart + peak, y + 28}}, "peak");
-    constexpr double kWordsWidth = 160;
-    const double words = length + kWordsWidth > peak ? std::max(length, peak) : length;
-    drawing.text(
-        {kBarStart + words + 6, y + 18},
-        figure(row.gflops) + (row.peak_pct ? shown(row.peak_pct, " ({:.1f}% of peak)") : ""),
-        "halo");
+    drawing.bar(
+        {series[i].name, i, scale.share(speed_of(&row)),
+         figure(row.gflops) + (row.peak_pct ? shown(row.peak_pct, " ({:.1f}% of peak)") : ""),
+         tooltip_of(row), scale.share(row.peak_gflops.value_or(0))});
   }
-  drawing.text({kBarStart, drawing.take(30) + 18},
-               "GFLOPS at " + panel.ticks[0] + "; the dashed line is the peak", "faint");
+  drawing.take(6);
+  drawing.paragraph("GFLOPS at " + panel.ticks[0] + "; the dashed line is the peak",
+                    Anchor::kMiddle, "faint");
 }
 
 class Plot {
  public:
-  Plot(Drawing& drawing, const Panel& panel)
-      : drawing_(drawing),
-        panel_(panel),
-        scale_(panel),
-        top_(drawing.take(kPlotHeight + 26) + 26) {}
+  Plot(Drawing& drawing, const Panel& panel) : drawing_(drawing), panel_(panel), scale_(panel) {}
 
   void draw() {
-    drawing_.text({Drawing::kLeftEdge - 8, top_ - 12}, "GFLOPS", "end faint");
-    drawing_.text({Drawing::kLeftEdge + kPlotWidth / 2, top_ - 10}, panel_.title, "middle");
+    drawing_.take(8);
+    if (!panel_.title.empty()) drawing_.paragraph(panel_.title, Anchor::kMiddle);
+    top_ = drawing_.take(kPlotHeight + 26) + 26;
+    drawing_.label_level(top_ - 17, "GFLOPS", "faint");
     for (int i = 0; i <= scale_.steps; ++i) {
       const double y = y_of(i * scale_.step);
-      drawing_.line({{Drawing::kLeftEdge, y}, {Drawing::kRightEdge, y}}, i == 0 ? "axis" : "grid");
-      drawing_.text({Drawing::kLeftEdge - 8, y + 4}, scale_.label(i), "end");
+      drawing_.line({{drawing_.left(), y}, {drawing_.right(), y}}, i == 0 ? "axis" : "grid");
+      drawing_.label_level(y, scale_.label(i));
     }
     draw_ticks();
     for (std::size_t series = 0; series < panel_.points.size(); ++series) draw_series(series);
+    for (std::size_t i = 0; i < panel_.cliffs.size(); ++i) draw_cliff(panel_.cliffs[i], i + 1);
     draw_peaks();
-    for (const Cliff& cliff : panel_.cliffs) draw_cliff(cliff);
+    drawing_.take(8);
   }
 
  private:
   [[nodiscard]] double spacing() const {
-    return kPlotWidth / static_cast<double>(panel_.ticks.size());
+    return (drawing_.right() - drawing_.left()) / static_cast<double>(panel_.ticks.size());
   }
   [[nodiscard]] double x_of(std::size_t position) const {
-    return Drawing::kLeftEdge + (static_cast<double>(position) + 0.5) * spacing();
+    return drawing_.left() + (static_cast<double>(position) + 0.5) * spacing();
   }
   [[nodiscard]] double y_of(double gflops) const {
     return top_ + kPlotHeight * (1 - scale_.share(gflops));
@@ -117,19 +107,17 @@ class Plot {
   }
 
   void draw_ticks() {
-    const double length =
-        6.8 * static_cast<double>(std::ranges::max(panel_.ticks, {}, &std::string::size).size());
-    const bool slanted = length + 8 > spacing();
-    const auto every = static_cast<std::size_t>(slanted ? std::ceil(22 / spacing()) : 1);
+    const double length = text_width(std::ranges::max(panel_.ticks, {}, text_width));
+    const bool upright = length + 6 > spacing();
+    const auto every = static_cast<std::size_t>(upright ? std::ceil(17 / spacing()) : 1);
     const double y = top_ + kPlotHeight;
     for (std::size_t i = 0; i < panel_.ticks.size(); i += every) {
       drawing_.line({{x_of(i), y}, {x_of(i), y + 4}}, "axis");
-      drawing_.text({x_of(i) + (slanted ? 4 : 0), y + 16}, panel_.ticks[i],
-                    slanted ? "end" : "middle", slanted ? -50 : 0);
+      drawing_.text(upright ? Point{x_of(i) + 4, y + 8} : Point{x_of(i), y + 20}, panel_.ticks[i],
+                    upright ? Anchor::kUpright : Anchor::kMiddle);
     }
-    drawing_.take(slanted ? std::round(16 + 0.77 * length) : 22);
-    drawing_.text({Drawing::kLeftEdge + kPlotWidth / 2, drawing_.take(24) + 12},
-                  panel_.axis + " (evenly spaced)", "middle faint");
+    drawing_.take(upright ? std::round(10 + length) : 26);
+    drawing_.paragraph(panel_.axis + " (evenly spaced)", Anchor::kMiddle, "faint");
   }
 
   void draw_series(std::size_t series) {
@@ -148,36 +136,38 @@ class Plot {
   }
 
   void draw_peaks() {
-    double lowest_free = top_ + kPlotHeight;
-    for (const auto& [peak, names] : peaks_of(panel_)) {
-      drawing_.line({{Drawing::kLeftEdge, y_of(peak)}, {Drawing::kRightEdge, y_of(peak)}}, "peak");
-      lowest_free = std::min(lowest_free, y_of(peak) - 4);
-      drawing_.text({Drawing::kLeftEdge + 4, lowest_free},
-                    fmt::format("{} peak {}", fmt::join(names, ", "), figure(peak)), "faint halo");
-      lowest_free -= 13;
+    const auto peaks = peaks_of(panel_);
+    for (const auto& [peak, names] : peaks)
+      drawing_.line({{drawing_.left(), y_of(peak)}, {drawing_.right(), y_of(peak)}}, "peak");
+    for (const auto& [peak, names] : peaks) {
+      drawing_.label_line({drawing_.left() + 4, y_of(peak)},
+                          fmt::format("{} peak {}", fmt::join(names, ", "), figure(peak)),
+                          Anchor::kStart);
     }
   }
 
-  void draw_cliff(const Cliff& cliff) {
+  /// Its words go under the plot, where they cover nothing.
+  void draw_cliff(const Cliff& cliff, std::size_t number) {
     const Point slow = point(cliff.series, cliff.slow);
     const Point fast = point(cliff.series, cliff.fast);
     drawing_.line({slow, {fast.x, slow.y}, fast}, "cliff");
-    const bool leftwards = fast.x > Drawing::kWidth * 0.6;
-    drawing_.text({fast.x + (leftwards ? -6 : 6), slow.y - 8}, cliff.words,
-                  leftwards ? "end halo" : "halo");
+    const std::string key = fmt::format("[{}]", number);
+    drawing_.text({std::max(fast.x, drawing_.left() + 10), fast.y - 12}, key, Anchor::kMiddle,
+                  "halo");
+    drawing_.paragraph(key + ' ' + cliff.words, Anchor::kStart);
   }
 
   Drawing& drawing_;
   const Panel& panel_;
   Scale scale_;
-  double top_;
+  double top_ = 0;
 };
 
 }  // namespace
 
-std::string speed_chart(Rows rows) {
+std::string speed_chart(Rows rows, Screen screen) {
   const std::vector<Series> series = series_of(rows);
-  Drawing drawing;
+  Drawing drawing(screen);
   std::string title = "GEMM speed";
   if (series.empty()) {
     title = "No row has a speed";
