@@ -5,9 +5,11 @@
 #ifdef GEMMFLOPS_XLSX
 
 #include <sys/mman.h>
+#include <sys/statvfs.h>
 #include <xlsxwriter.h>
 
 #include <algorithm>
+#include <cstdio>
 #include <memory>
 
 #include "results/saved_rows.hpp"
@@ -31,6 +33,20 @@ template <class Part>
 Part* made(Part* part) {
   if (part == nullptr) check(LXW_ERROR_CREATING_TMPFILE);
   return part;
+}
+
+/// The library ignores failed writes to a sheet's temporary file, and to the copy that it makes on
+/// closing, and would give a workbook that is cut off.
+void require_room(std::FILE* temporary) {
+  constexpr double kOtherPartsBytes = 1 << 20;
+  struct statvfs disk{};
+  const bool failed = std::fflush(temporary) != 0 || std::ferror(temporary) != 0;
+  if (failed || (fstatvfs(fileno(temporary), &disk) == 0 &&
+                 static_cast<double>(disk.f_bavail * disk.f_frsize) <
+                     static_cast<double>(std::ftell(temporary)) + kOtherPartsBytes)) {
+    throw std::runtime_error(
+        "the temporary folder has no room for a workbook; make some, or set TMPDIR");
+  }
 }
 
 /// Spreadsheets read _x0041_ as A.
@@ -77,6 +93,7 @@ class Workbook {
             kFields.at(column_).member);
       }
     }
+    require_room(sheet_->optimize_tmpfile);
     worksheet_freeze_panes(sheet_, 1, 0);
     check(worksheet_autofilter(sheet_, 0, 0, row_, kFields.size() - 1));
   }

@@ -104,6 +104,16 @@ TEST(Workbook, HasNumbersAsNumbersAndTextAsTextUnderAFrozenHeaderWithFilters) {
   EXPECT_TRUE(contains(shell.run("gemmflops report a.xlsx").err, "save it as CSV"));
 }
 
+TEST(Workbook, IsNeverWrittenCutOff) {
+  if (!can_write_workbooks()) GTEST_SKIP() << "needs libxlsxwriter";
+  const Shell shell;
+  shell.write("a.json", written(sawtooth(), Format::kJson));
+  // The packed workbook would fit, but not its sheet.
+  const Finished run = shell.run("ulimit -f 100; trap '' XFSZ; gemmflops report a.json -o a.xlsx");
+  EXPECT_TRUE(run.exit_code == 3 && contains(run.err, "no room") && !shell.exists("a.xlsx"))
+      << run.err;
+}
+
 TEST(Workbook, TakesTextThatNoCellCouldHoldAsItIs) {
   if (!can_write_workbooks()) GTEST_SKIP() << "needs libxlsxwriter";
   Row row = measured_row();
