@@ -54,6 +54,7 @@ set_source_files_properties(src/device/cpu/cpu_reference.cpp src/probe/precision
 set_source_files_properties(src/device/cuda/cuda_reference.cu
   PROPERTIES COMPILE_OPTIONS --fmad=false)
 set_source_files_properties(src/device/cpu/loops.cpp kernels/cpu/tiled.cpp
+  kernels/cpu/tuned/unit.cpp
   PROPERTIES COMPILE_OPTIONS "-ffp-contract=fast;-O3")
 
 # Takes the kernels whose instructions only some architectures have out of gpu_sources.

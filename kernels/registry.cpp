@@ -57,6 +57,7 @@ std::vector<Kernel> built_in_kernels() {
        IF_CUDA(gpu::prepare_cublas_best), false, {{}, true}},
       {"naive", kCpu, "one loop nest an element", wide, cpu::prepare_naive, false, {1}},
       {"tiled", kCpu, "blocks that fit the cache", wide, cpu::prepare_tiled},
+      {"tuned", kCpu, "packed blocks, and tiles in vector registers", any, cpu::prepare_tuned},
       {"blas", kCpu, "the BLAS library", wide.without(Feature::kEpilogue), cpu::prepare_blas},
   };
   // clang-format on

@@ -10,6 +10,7 @@ namespace gemmflops::cpu {
 
 std::vector<Launcher> prepare_naive(const Problem& problem, Device& device);
 std::vector<Launcher> prepare_tiled(const Problem& problem, Device& device);
+std::vector<Launcher> prepare_tuned(const Problem& problem, Device& device);
 std::vector<Launcher> prepare_blas(const Problem& problem, Device& device);
 
 using Multiply = void (*)(const Problem&, const Operands&);
@@ -36,6 +37,15 @@ inline Group group_of(const Problem& problem, const Operands& operands, Index ma
   return {0, expert, offsets[expert + 1]};
 }
 
+template <class T>
+T activated(Activation activation, T x) {
+  if (activation == Activation::kNone) return x;
+  if (activation == Activation::kRelu) return std::max(x, T{0});
+  // (1 + tanh(u)) / 2 is 1 / (1 + exp(-2u)), which is quicker.
+  constexpr T kRootOfTwoOverPi = std::numbers::sqrt2_v<T> * std::numbers::inv_sqrtpi_v<T>;
+  return x / (1 + std::exp(-2 * kRootOfTwoOverPi * (x + static_cast<T>(0.044715) * x * x * x)));
+}
+
 /// C = act(alpha·sum + beta·C0 + bias), for one element.
 template <class T>
 void write_result(const Problem& problem, const Operands& operands, const Group& group, Index row,
@@ -46,12 +56,7 @@ void write_result(const Problem& problem, const Operands& operands, const Group&
     x += static_cast<T>(problem.beta) * static_cast<const T*>(operands.c0)[index];
   if (problem.epilogue.bias)
     x += static_cast<const T*>(operands.bias)[problem.bias_index(group.b_matrix, column)];
-  if (problem.epilogue.activation == Activation::kRelu) x = std::max(x, T{0});
-  if (problem.epilogue.activation == Activation::kGelu) {
-    constexpr T kRootOfTwoOverPi = std::numbers::sqrt2_v<T> * std::numbers::inv_sqrtpi_v<T>;
-    x *= (1 + std::tanh(kRootOfTwoOverPi * (x + static_cast<T>(0.044715) * x * x * x))) / 2;
-  }
-  static_cast<T*>(operands.c)[index] = x;
+  static_cast<T*>(operands.c)[index] = activated(problem.epilogue.activation, x);
 }
 
 }  // namespace gemmflops::cpu

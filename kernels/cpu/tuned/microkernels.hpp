@@ -1,0 +1,147 @@
+// The innermost loops, written once for every instruction `I`.
+#pragma once
+
+#include <cstring>
+
+#include "kernels/cpu/tuned/unit.hpp"
+
+namespace gemmflops::cpu {
+
+/// The sums take three quarters of the registers. The rest hold a step of B and a lane of A.
+template <class I>
+inline constexpr int kTileVectors = I::Set::kRegisters / 8;
+
+template <class T>
+void load(T& value, const std::byte* from) {
+  std::memcpy(&value, from, sizeof value);
+}
+
+template <class I>
+void broadcast(typename I::Lanes& lanes, const std::byte* from) {
+  typename I::Lane lane;
+  load(lane, from);
+  lanes = lane - typename I::Lanes{};
+}
+
+template <class I>
+auto sum_of_lanes(const typename I::Sums& sums) {
+  typename I::Sum total = 0;
+  for (int lane = 0; lane < I::kLanes; ++lane) total += sums[lane];
+  return total;
+}
+
+/// Each row of A's strip times the column that `load_b(lanes, offset, bytes)` gives.
+template <class I, int kRows>
+void dot_products(TileWork& work, const auto& load_b, typename I::Sum (&totals)[kRows]) {
+  constexpr Index kBytes = I::Set::kBytes;
+  typename I::Sums sums[kRows] = {};
+  const auto add = [&](Index offset, Index bytes) {
+    typename I::Lanes b = {};
+    load_b(b, offset, static_cast<std::size_t>(bytes));
+#pragma GCC unroll 6
+    for (int row = 0; row < kRows; ++row) {
+      typename I::Lanes a = {};
+      std::memcpy(&a, work.a.first + row * work.a.side_pitch + offset,
+                  static_cast<std::size_t>(bytes));
+      I::add(sums[row], a, b);
+    }
+  };
+  const Index length = work.steps * Index{sizeof(typename I::Lane)};
+  Index offset = 0;
+  for (; offset + kBytes <= length; offset += kBytes) add(offset, kBytes);
+  if (offset < length) add(offset, length - offset);
+  for (int row = 0; row < kRows; ++row) totals[row] = sum_of_lanes<I>(sums[row]);
+}
+
+/// What the 128 that was added to each byte of an unsigned B has added to each row's sums.
+template <class I, int kRows>
+void excess_of_rows(TileWork& work, typename I::Sum (&excess)[kRows]) {
+  if constexpr (I::kUnsignedB) {
+    const auto offsets = [](typename I::Lanes& b, Index, std::size_t) { b += 0x80808080U; };
+    dot_products<I>(work, offsets, excess);
+  }
+}
+
+template <class I, int kRows>
+void multiply_column(TileWork& work) {
+  I::Set::run([&] {
+    using Sum = typename I::Sum;
+    Sum totals[kRows];
+    Sum excess[kRows] = {};
+    const auto load_b = [&](typename I::Lanes& b, Index offset, std::size_t bytes) {
+      std::memcpy(&b, work.b.first + offset, bytes);
+    };
+    dot_products<I>(work, load_b, totals);
+    excess_of_rows<I>(work, excess);
+    for (int row = 0; row < kRows; ++row) {
+      Sum sum = 0;
+      if (work.earlier != nullptr) load(sum, work.earlier + row * kTileVectors<I> * I::Set::kBytes);
+      sum += totals[row] - excess[row];
+      std::memcpy(work.sums + row * work.sums_pitch, &sum, sizeof sum);
+    }
+  });
+}
+
+template <class I, int kRows, int kVectors>
+void multiply_tile(TileWork& work) {
+  I::Set::run([&] {
+    constexpr Index kBytes = I::Set::kBytes;
+    constexpr Index kTilePitch = kTileVectors<I> * kBytes;
+    typename I::Sum excess[kRows] = {};
+    excess_of_rows<I>(work, excess);
+    typename I::Sums sums[kRows][kVectors];
+#pragma GCC unroll 24
+    for (int i = 0; i < kRows * kVectors; ++i)
+      sums[i / kVectors][i % kVectors] = typename I::Sums{} - excess[i / kVectors];
+
+    const std::byte* const earlier = work.earlier;
+    for (Index i = 0; earlier != nullptr && i < kRows * kTilePitch; i += kCacheLine)
+      __builtin_prefetch(earlier + i);
+
+    const Strip a = work.a;
+    const Strip b = work.b;
+    Index a_offset = 0;
+    Index b_offset = 0;
+    const auto step = [&] {
+      // Or the compiler would count each row's address on its own, with an addition for each.
+      asm("" : "+r"(a_offset), "+r"(b_offset));
+      typename I::Lanes columns[kVectors];
+#pragma GCC unroll 4
+      for (int i = 0; i < kVectors; ++i) load(columns[i], b.first + i * kBytes + b_offset);
+#pragma GCC unroll 6
+      for (int row = 0; row < kRows; ++row) {
+        typename I::Lanes lanes;
+        broadcast<I>(lanes, a.first + row * a.side_pitch + a_offset);
+#pragma GCC unroll 4
+        for (int i = 0; i < kVectors; ++i) I::add(sums[row][i], lanes, columns[i]);
+      }
+      a_offset += a.step_pitch;
+      b_offset += b.step_pitch;
+    };
+    for (Index turns = work.steps / kStepsPerTurn; turns > 0; --turns) {
+      work.next_a.turn();
+      work.next_b.turn();
+#pragma GCC unroll 4
+      for (Index i = 0; i < kStepsPerTurn; ++i) step();
+    }
+#pragma GCC unroll 1
+    for (Index left = work.steps % kStepsPerTurn; left > 0; --left) step();
+
+    std::byte* const out = work.sums;
+    const Index out_pitch = work.sums_pitch;
+#pragma GCC unroll 24
+    for (int i = 0; i < kRows * kVectors; ++i) {
+      const int row = i / kVectors;
+      const Index offset = i % kVectors * kBytes;
+      typename I::Sums sum = sums[row][i % kVectors];
+      if (earlier != nullptr) {
+        typename I::Sums before;
+        load(before, earlier + row * kTilePitch + offset);
+        sum += before;
+      }
+      std::memcpy(out + row * out_pitch + offset, &sum, sizeof sum);
+    }
+  });
+}
+
+}  // namespace gemmflops::cpu
