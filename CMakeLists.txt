@@ -39,6 +39,7 @@ embed_files(gemmflops_lib python_host ${python_host})
 target_link_libraries(gemmflops_lib
   PUBLIC gemmflops_options fmt::fmt nlohmann_json::nlohmann_json
   PRIVATE OpenMP::OpenMP_CXX ZLIB::ZLIB gemmflops_blas ${CMAKE_DL_LIBS})
+include(cmake/OneDnn.cmake)
 
 if(XLSXWRITER_LIBRARY AND XLSXWRITER_INCLUDE_DIR)
   target_link_libraries(gemmflops_lib PRIVATE ${XLSXWRITER_LIBRARY})

@@ -44,10 +44,9 @@ void add_facts(const DeviceInfo& info, Description& description) {
   }
 }
 
-void add_peaks(const std::function<Peak(Dtype)>& peak_of, std::size_t dtypes,
-               Description& description) {
+void add_peaks(const std::function<Peak(Dtype)>& peak_of, Description& description) {
   description.text += fmt::format("\n  {:9}{:>11}\n", "peak", "GFLOPS");
-  for (const DtypeInfo& type : std::span(kDtypes).first(dtypes)) {
+  for (const DtypeInfo& type : kDtypes) {
     const Peak peak = peak_of(type.dtype);
     description.json["peaks"].push_back({{"dtype", type.name},
                                          {"peak_gflops", or_null(rounded(peak.gflops, 7))},
@@ -101,14 +100,14 @@ void describe(const DeviceChoice& choice, bool measure, const Toolbox& toolbox,
   if (choice.kind == DeviceKind::kCpu) {
     const std::unique_ptr<Device> cpu = toolbox.open(choice);
     add_facts(cpu->info(), description);
-    add_peaks([&](Dtype dtype) { return cpu->peak(dtype); }, 2, description);
+    add_peaks([&](Dtype dtype) { return cpu->peak(dtype); }, description);
     if (measure) add_rates(*cpu, description, console);
     return;
   }
   // Without opening it, so that a card that is busy, or too old to run on, is still described.
   const DeviceInfo gpu = toolbox.describe_gpu(choice.ordinal);
   add_facts(gpu, description);
-  add_peaks([&](Dtype dtype) { return gpu_peak(gpu, dtype); }, kDtypes.size(), description);
+  add_peaks([&](Dtype dtype) { return gpu_peak(gpu, dtype); }, description);
   if (measure) add_rates(*toolbox.open(choice), description, console);
 }
 

@@ -4,6 +4,7 @@
 
 #include "cmd/commands.hpp"
 #include "core/values.hpp"
+#include "kernels/vendor.hpp"
 #include "plan/model/model.hpp"
 #include "plan/plan.hpp"
 #include "plugin/load.hpp"
@@ -31,27 +32,26 @@ Catalogue catalogue_for(const Toolbox& toolbox, const Devices& devices) {
       add_once(catalogue.with_candidates, kernel.name);
     if (kernel.is_plugin) add_once(catalogue.plugins, kernel.name);
   }
-  for (const DeviceKind kind : {DeviceKind::kGpu, DeviceKind::kCpu}) {
-    if (!takes_part(kind)) continue;
-    // Beside plugins, only the library runs.
-    const auto add = [&](std::vector<std::string>& list, const std::vector<std::string>& names) {
-      for (const std::string& name : names) {
-        if (catalogue.plugins.empty() || std::ranges::count(default_baselines(), name) > 0)
-          add_once(list, name);
-      }
-    };
-    add(catalogue.default_kernels, default_kernels(kind));
-    add(catalogue.sustained_kernels, sustained_kernels(kind));
-  }
+  std::ranges::copy(kVendorNames, std::back_inserter(catalogue.known_kernels));
+  // Beside plugins, only the library runs.
+  const std::vector<std::string> library{kVendor};
+  catalogue.default_kernels = catalogue.plugins.empty() ? default_kernels() : library;
+  catalogue.sustained_kernels = catalogue.plugins.empty() ? sustained_kernels() : library;
   catalogue.default_n = takes_part(DeviceKind::kCpu) ? 1024 : 4096;
   return catalogue;
 }
 
-/// Naming a GPU's kernel asks for a GPU, so the CPU is no stand-in then.
+/// Naming a GPU's kernel asks for a GPU, so the CPU is no stand-in then. So does `tuned`, which
+/// scripts name to test a GPU, unless `--kernel` also has a name that is meant for any device.
 bool names_gpu_kernel(const Request& flags, const Suite& suite, const Toolbox& toolbox) {
-  const auto is_for_gpu = [&](std::string_view name) {
-    return find_kernel(toolbox.kernels, lower_case(name), DeviceKind::kGpu) != nullptr &&
-           find_kernel(toolbox.kernels, lower_case(name), DeviceKind::kCpu) == nullptr;
+  const bool for_any_device =
+      lower_case(fmt::format("{}", fmt::join(flags.kernel, ","))).find(kVendor) !=
+      std::string::npos;
+  const auto is_for_gpu = [&](std::string_view written) {
+    const std::string name = lower_case(written);
+    return find_kernel(toolbox.kernels, name, DeviceKind::kGpu) != nullptr &&
+           (name == "tuned" ? !for_any_device
+                            : find_kernel(toolbox.kernels, name, DeviceKind::kCpu) == nullptr);
   };
   for (std::size_t i = 0; i < suite.size(); ++i) {
     const Request request = suite.request(i, flags);
@@ -169,8 +169,9 @@ int measure_command(const MeasureFlags& flags, const Toolbox& built_in, Console&
   }
   for (const DeviceChoice& device : devices) {
     if (!device.why_not_gpu) continue;
-    plan.notices.push_back(
-        destinations.remarks.emplace_back("Measuring the CPU, because " + *device.why_not_gpu));
+    // Where notices are silenced, the table's heading says it.
+    (request.quiet.value_or(false) ? destinations.remarks : plan.notices)
+        .push_back("Measuring the CPU, because " + *device.why_not_gpu);
   }
   if (suite.description) destinations.remarks.push_back(*suite.description);
   for (const std::string& warning : plan.warnings) console.warning(warning);

@@ -27,6 +27,8 @@ struct Launcher {
   std::optional<Emulation> emulation = std::nullopt;
   /// For the row's notes.
   std::optional<std::string> caveat = std::nullopt;
+  /// Of a CPU kernel, where it is known: the width that it multiplies in.
+  std::optional<int> vector_bits = std::nullopt;
 };
 
 /// For foreseeing how long a run takes, on an H100 or on a few CPU cores.

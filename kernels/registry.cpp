@@ -6,6 +6,7 @@
 #include "kernels/cpu/cpu_kernels.hpp"
 #include "kernels/cuda/gpu_kernels.hpp"
 #include "kernels/cuda/split/split.hpp"
+#include "kernels/vendor.hpp"
 
 #if GEMMFLOPS_CUDA_VERSION
 #define IF_CUDA(function) function
@@ -20,6 +21,14 @@ Refusal without_wgmma_code(const Problem& /*problem*/, const DeviceInfo& gpu) {
   if (!gpu.lacks_wgmma_code) return std::nullopt;
   return "its machine code won't load: CUDA_FORCE_PTX_JIT is set, or this build is for another "
          "card";
+}
+
+Refusal onednn_refusal(const Problem& problem, const DeviceInfo& /*cpu*/) {
+  if (problem.dtype == Dtype::kInt8 && (problem.alpha != 1 || problem.beta != 0))
+    return "oneDNN applies alpha and beta in floats, which int8's sums don't fit";
+  if (problem.alpha != 1 && problem.epilogue.bias)
+    return "oneDNN would scale the bias by alpha too";
+  return std::nullopt;
 }
 
 }  // namespace
@@ -37,6 +46,8 @@ std::vector<Kernel> built_in_kernels() {
   const Support split = on_hopper({kFp32});
   Support cublas = any;
   cublas.rules = gpu::cublas_refusal;
+  Support onednn = any.only({kFp32, kTf32, kFp16, kBf16, kInt8});
+  onednn.rules = onednn_refusal;
   // clang-format off
   return {
       {"naive", kGpu, "one thread an element", any, IF_CUDA(gpu::prepare_naive), false, {5e3}},
@@ -59,6 +70,7 @@ std::vector<Kernel> built_in_kernels() {
       {"tiled", kCpu, "blocks that fit the cache", wide, cpu::prepare_tiled},
       {"tuned", kCpu, "packed blocks, and tiles in vector registers", any, cpu::prepare_tuned},
       {"blas", kCpu, "the BLAS library", wide.without(Feature::kEpilogue), cpu::prepare_blas},
+      {"onednn", kCpu, "oneDNN's matmul", onednn, cpu::prepare_onednn},
   };
   // clang-format on
 }
@@ -77,16 +89,12 @@ const Kernel* find_kernel(std::span<const Kernel> kernels, std::string_view name
   return kernel != nullptr && named(kernel->candidates_from) != nullptr ? kernel : nullptr;
 }
 
-std::vector<std::string> default_kernels(DeviceKind device) {
-  if (device == DeviceKind::kCpu) return {"naive", "tiled", "blas"};
-  return {"naive", "tiled", "tuned", "cublas"};
-}
+std::vector<std::string> default_kernels() { return {"naive", "tiled", "tuned", kVendor}; }
 
-std::vector<std::string> sustained_kernels(DeviceKind device) {
-  if (device == DeviceKind::kCpu) return {"blas"};
-  return {"tuned", "cublas"};
-}
+std::vector<std::string> sustained_kernels() { return {"tuned", kVendor}; }
 
-std::vector<std::string> default_baselines() { return {"cublas-best", "cublas", "blas"}; }
+std::vector<std::string> cpu_libraries() { return {"blas", "onednn"}; }
+
+Baselines default_baselines() { return {{"cublas-best"}, {kCublasKernel}, cpu_libraries()}; }
 
 }  // namespace gemmflops

@@ -15,12 +15,17 @@ const Kernel* find_kernel(std::span<const Kernel> kernels, std::string_view name
                           DeviceKind device);
 
 /// What runs when `--kernel` is not given.
-std::vector<std::string> default_kernels(DeviceKind device);
+std::vector<std::string> default_kernels();
 
 /// The same with `--sustain`, where each kernel takes the whole time.
-std::vector<std::string> sustained_kernels(DeviceKind device);
+std::vector<std::string> sustained_kernels();
 
-/// What `speedup` is against when `--baseline` is not given: the first of these that ran.
-std::vector<std::string> default_baselines();
+/// `vendor` is the first of these that takes the case.
+std::vector<std::string> cpu_libraries();
+
+/// What `speedup` is against when `--baseline` is not given: the fastest of the first group of
+/// which any ran.
+using Baselines = std::vector<std::vector<std::string>>;
+Baselines default_baselines();
 
 }  // namespace gemmflops

@@ -1,7 +1,8 @@
 // The BLAS library's GEMM. It is column-major, so it is asked for Cᵀ = Bᵀ·Aᵀ, which has the same
 // bytes as our row-major C.
-#include <algorithm>
+#include <fmt/format.h>
 
+#include "device/cpu/blas_library.hpp"
 #include "kernels/cpu/cpu_kernels.hpp"
 
 // The Fortran interface, which every BLAS has. The last two arguments are the flags' lengths.
@@ -15,16 +16,6 @@ extern "C" Gemm<double> dgemm_;  // NOLINT(readability-identifier-naming)
 namespace gemmflops::cpu {
 namespace {
 
-template <class T>
-void copy_c0(const Problem& problem, const Operands& operands) {
-  const bool by_rows = problem.c().has_gaps();
-  for (Index row = 0; row < (by_rows ? problem.batch * problem.m : 1); ++row) {
-    std::copy_n(static_cast<const T*>(operands.c0) + row * problem.c_stride(),
-                by_rows ? problem.n : problem.c_elements(),
-                static_cast<T*>(operands.c) + row * problem.c_stride());
-  }
-}
-
 template <class T, Gemm<T>* kGemm>
 void multiply(const Problem& problem, const Operands& operands) {
   const auto n = static_cast<int>(problem.n);
@@ -34,8 +25,7 @@ void multiply(const Problem& problem, const Operands& operands) {
   const auto ldc = static_cast<int>(problem.c_stride());
   const auto alpha = static_cast<T>(problem.alpha);
   const auto beta = static_cast<T>(problem.beta);
-  // BLAS updates C in place, so the copy is part of its time.
-  if (problem.beta != 0) copy_c0<T>(problem, operands);
+  if (problem.beta != 0) copy_c0(problem, operands);
   for (Index matrix = 0; matrix < problem.batch; ++matrix) {
     for (Index row = 0; row < problem.m;) {
       const Group group = group_of(problem, operands, matrix, row);
@@ -52,9 +42,17 @@ void multiply(const Problem& problem, const Operands& operands) {
 
 }  // namespace
 
-std::vector<Launcher> prepare_blas(const Problem& problem, Device& /*device*/) {
-  return launcher_for(problem, problem.dtype == Dtype::kFp64 ? "dgemm" : "sgemm",
-                      multiply<float, sgemm_>, multiply<double, dgemm_>);
+std::vector<Launcher> prepare_blas(const Problem& problem, Device& device) {
+  Launcher launcher =
+      launcher_for(problem, problem.dtype == Dtype::kFp64 ? "dgemm" : "sgemm", blas_vector_bits(),
+                   multiply<float, sgemm_>, multiply<double, dgemm_>);
+  // Again, as OpenBLAS ends its threads whenever this process forks.
+  const int wanted = device.info().processors;
+  if (const int threads = start_blas_threads(wanted); threads < wanted) {
+    launcher.caveat =
+        fmt::format("this build of the BLAS uses only {} of the {} threads", threads, wanted);
+  }
+  return {launcher};
 }
 
 }  // namespace gemmflops::cpu

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <numbers>
 
 #include "kernels/kernel.hpp"
@@ -12,14 +13,27 @@ std::vector<Launcher> prepare_naive(const Problem& problem, Device& device);
 std::vector<Launcher> prepare_tiled(const Problem& problem, Device& device);
 std::vector<Launcher> prepare_tuned(const Problem& problem, Device& device);
 std::vector<Launcher> prepare_blas(const Problem& problem, Device& device);
+std::vector<Launcher> prepare_onednn(const Problem& problem, Device& device);
 
 using Multiply = void (*)(const Problem&, const Operands&);
 
-inline std::vector<Launcher> launcher_for(const Problem& problem, std::string variant,
-                                          Multiply fp32, Multiply fp64) {
+inline Launcher launcher_for(const Problem& problem, std::string variant,
+                             std::optional<int> vector_bits, Multiply fp32, Multiply fp64) {
   const Multiply multiply = problem.dtype == Dtype::kFp64 ? fp64 : fp32;
-  return {
-      {std::move(variant), [=](const Operands& operands, void*) { multiply(problem, operands); }}};
+  return {.variant = std::move(variant),
+          .launch = [=](const Operands& operands, void*) { multiply(problem, operands); },
+          .vector_bits = vector_bits};
+}
+
+/// For the libraries, which update C in place. The copy is part of their time.
+inline void copy_c0(const Problem& problem, const Operands& operands) {
+  const MatrixDesc c = problem.c();
+  const Index runs = c.has_gaps() ? problem.batch * problem.m : 1;
+  const auto bytes = static_cast<std::size_t>(problem.c_elements() / runs * c.element_bytes());
+  for (Index run = 0; run < runs; ++run) {
+    std::memcpy(static_cast<std::byte*>(operands.c) + run * c.pitch_bytes(),
+                static_cast<const std::byte*>(operands.c0) + run * c.pitch_bytes(), bytes);
+  }
 }
 
 /// Rows of C that have the same B: a matrix of the batch, or an expert's.

@@ -28,7 +28,8 @@ void multiply(const Problem& problem, const Operands& operands) {
 }  // namespace
 
 std::vector<Launcher> prepare_naive(const Problem& problem, Device& /*device*/) {
-  return launcher_for(problem, "ijk loops", multiply<float>, multiply<double>);
+  const auto bits = static_cast<int>(8 * problem.sum_size());
+  return {launcher_for(problem, "ijk loops", bits, multiply<float>, multiply<double>)};
 }
 
 }  // namespace gemmflops::cpu

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "device/cpu/loops.hpp"
 #include "device/cpu/vectors.hpp"
 #include "kernels/cpu/cpu_kernels.hpp"
 
@@ -94,8 +95,8 @@ void multiply(const Problem& problem, const Operands& operands) {
 }  // namespace
 
 std::vector<Launcher> prepare_tiled(const Problem& problem, Device& /*device*/) {
-  return launcher_for(problem, fmt::format("{}x{}x{}", kRows, kColumns, kDepth), multiply<float>,
-                      multiply<double>);
+  return {launcher_for(problem, fmt::format("{}x{}x{}", kRows, kColumns, kDepth), vector_bits(),
+                       multiply<float>, multiply<double>)};
 }
 
 }  // namespace gemmflops::cpu

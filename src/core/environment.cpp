@@ -10,12 +10,14 @@ namespace gemmflops {
 namespace {
 
 constexpr std::string_view kEmulation = "lets cuBLAS emulate fp32 or fp64 with narrower types";
-constexpr std::array<std::pair<std::string_view, std::string_view>, 9> kVariables{{
+constexpr std::array<std::pair<std::string_view, std::string_view>, 11> kVariables{{
     {"NVIDIA_TF32_OVERRIDE=", "changes whether cuBLAS uses tf32"},
     {"CUBLAS_EMULAT", kEmulation},
     {"CUBLAS_FIXEDPOINT_", kEmulation},
     {"CUBLAS_WORKSPACE_CONFIG=", "can slow cuBLAS"},
     {"CUDA_LAUNCH_BLOCKING=", "can add the host's launch time to every sample"},
+    {"DNNL_MAX_CPU_ISA=", "limits oneDNN's choice of kernels"},
+    {"ONEDNN_MAX_CPU_ISA=", "limits oneDNN's choice of kernels"},
     {"OMP_NUM_THREADS=", "sets how many CPU threads are measured"},
     {"OMP_THREAD_LIMIT=", "limits how many CPU threads are measured"},
     {"OPENBLAS_CORETYPE=", "overrides OpenBLAS's choice of kernels"},

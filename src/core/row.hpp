@@ -69,7 +69,9 @@ using Real = std::optional<double>;
   FIELD(Integer, candidates) \
   \
   FIELD(Text, scenario) \
-  FIELD(Text, resizes) FIELD(Integer, resized_from) FIELD(Integer, resized_to) FIELD(Text, replaces)
+  FIELD(Text, resizes) FIELD(Integer, resized_from) FIELD(Integer, resized_to) FIELD(Text, replaces) \
+  \
+  FIELD(Integer, vector_bits) FIELD(Integer, peak_vector_bits) FIELD(Text, fits_in)
 // clang-format on
 
 /// A measurement is disturbed if other work held it up for at least this share of its time.

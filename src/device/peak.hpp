@@ -18,6 +18,8 @@ struct Peak {
   std::optional<double> flop_per_clock;
   /// Of a measured peak: the share of the device that other work took meanwhile.
   std::optional<double> lost_share = std::nullopt;
+  /// Of the loop that measured it.
+  std::optional<int> vector_bits = std::nullopt;
 };
 
 /// What one SM has. Each is empty where the table doesn't know it.

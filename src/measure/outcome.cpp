@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "core/routing.hpp"
+#include "device/cpu/caches.hpp"
 #include "kernels/registry.hpp"
 #include "measure/card_notes.hpp"
 #include "util/errors.hpp"
@@ -167,6 +168,10 @@ Row make_row(const Case& job, const std::string& kernel, const Outcome& outcome,
   add_speed(row, job.problem, reading, peak);
   row.busy_pct = whole_pct(outcome.lost_share);
   if (peak.lost_share) row.peak_busy_pct = whole_pct(*peak.lost_share);
+  row.vector_bits = outcome.vector_bits;
+  row.peak_vector_bits = peak.vector_bits;
+  if (info.kind == DeviceKind::kCpu)
+    row.fits_in = level_that_holds(Traffic(job.problem).total(), info.processors, data_caches());
   if (peak.gflops) add_bound(row, job, reading.seconds, *peak.gflops, device);
   if (row.time_is_disturbed()) {
     append_item(row.notes, "disturbed: the device was busy with other work while this was timed");
@@ -181,14 +186,18 @@ Row make_row(const Case& job, const std::string& kernel, const Outcome& outcome,
 }
 
 void add_speedups(std::vector<Row>& rows, const Method& method) {
-  for (const std::string& name :
-       method.baseline.empty() ? default_baselines() : std::vector{method.baseline}) {
-    const auto baseline = std::ranges::find(rows, Text(name), &Row::kernel);
-    const Real baseline_ms = baseline == rows.end() ? std::nullopt : baseline->time_ms;
+  for (const std::vector<std::string>& rivals :
+       method.baseline.empty() ? default_baselines() : Baselines{{method.baseline}}) {
+    const Row* baseline = nullptr;
+    for (const Row& row : rows) {
+      if (!row.time_ms || std::ranges::count(rivals, row.kernel) == 0) continue;
+      if (baseline == nullptr || row.time_ms < baseline->time_ms) baseline = &row;
+    }
+    const Real baseline_ms = baseline == nullptr ? std::nullopt : baseline->time_ms;
     if (!baseline_ms) continue;
     for (Row& row : rows) {
       if (!row.time_ms) continue;
-      row.baseline = name;
+      row.baseline = baseline->kernel;
       if (baseline->time_is_disturbed() && !row.time_is_disturbed()) {
         append_item(row.notes, "its baseline was timed on a busy device");
       }

@@ -22,6 +22,7 @@ struct Outcome {
   std::optional<Settled> settled{};
   std::optional<double> transfer_seconds{};
   std::optional<Verdict> verdict{};
+  std::optional<int> vector_bits{};
 };
 
 /// Of the exception that is being handled. Throws it on if the device has not survived it.

@@ -145,6 +145,7 @@ void Trial::conclude() {
   const Launcher& chosen = candidates_[0];
   outcome_.variant = chosen.variant;
   outcome_.emulation = chosen.emulation;
+  outcome_.vector_bits = chosen.vector_bits;
   for (const Text& note : {chosen.caveat, notes_on_choice_}) {
     if (note) append_item(outcome_.notes, *note);
   }

@@ -1,5 +1,7 @@
 #include "plugin/load.hpp"
 
+#include "kernels/vendor.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -28,7 +30,7 @@ std::set<int> capabilities_of(const std::vector<DeviceChoice>& devices, const To
 std::string name_for(const fs::path& file, const std::set<std::string>& taken,
                      const Toolbox& toolbox) {
   for (const std::string name : {file.stem(), file.filename(), file}) {
-    const bool built_in = name == "all" ||
+    const bool built_in = name == "all" || std::ranges::count(kVendorNames, name) > 0 ||
                           find_kernel(toolbox.kernels, name, DeviceKind::kGpu) != nullptr ||
                           find_kernel(toolbox.kernels, name, DeviceKind::kCpu) != nullptr;
     if (built_in || taken.contains(name)) continue;

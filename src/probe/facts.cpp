@@ -1,5 +1,6 @@
 #include "probe/facts.hpp"
 
+#include "device/cpu/caches.hpp"
 #include "device/cpu/loops.hpp"
 #include "device/cpu/system.hpp"
 #include "device/peak.hpp"

@@ -4,11 +4,37 @@
 
 #include "core/axes.hpp"
 #include "util/errors.hpp"
+#include "util/text.hpp"
 
 namespace gemmflops {
 namespace {
 
+std::string width_in_words(const Row& row) {
+  constexpr Index kNarrowestVector = 128;
+  if (!row.vector_bits) return "";
+  const std::string width = *row.vector_bits < kNarrowestVector
+                                ? "one element at a time"
+                                : fmt::format("in {}-bit vectors", *row.vector_bits);
+  if (!row.peak_vector_bits) return ", " + width;
+  if (*row.vector_bits >= *row.peak_vector_bits) return fmt::format(", {} as the peak is", width);
+  return fmt::format(", {}, which allows {:.0f}% of a peak in {}-bit vectors", width,
+                     100 * real(*row.vector_bits) / real(*row.peak_vector_bits),
+                     *row.peak_vector_bits);
+}
+
+std::string place_in_words(const Row& row) {
+  if (!row.fits_in) return "";
+  if (*row.fits_in == "memory") return "; the matrices fit no cache";
+  return fmt::format("; the matrices {}fit the {} cache",
+                     row.cache == "cold" ? "start in memory and " : "", *row.fits_in);
+}
+
 std::string compute_bound(const Row& row) {
+  if (row.device == "cpu" && row.processors) {
+    return fmt::format("compute-bound on {}{}{}",
+                       counted(static_cast<std::size_t>(*row.processors), "thread"),
+                       width_in_words(row), place_in_words(row));
+  }
   if (!row.clock_mhz || !row.peak_at_clock_pct || !row.peak_pct) {
     return "compute-bound, so the rest is lost to loads, waits and other instructions";
   }

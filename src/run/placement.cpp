@@ -8,6 +8,7 @@
 
 #include "device/nvml_cards.hpp"
 #include "device/tensor_cores.hpp"
+#include "kernels/vendor.hpp"
 #include "run/child_process.hpp"
 #include "util/errors.hpp"
 #include "util/text.hpp"
@@ -40,6 +41,20 @@ bool has_fp16_alone(const DeviceChoice& device, const Toolbox& toolbox) try {
   return has_tensor_cores_for(gpu, Dtype::kFp16) > has_tensor_cores_for(gpu, Dtype::kBf16);
 } catch (const DeviceError&) {
   return false;  // Its worker will say why.
+}
+
+void name_real_kernels(Job& job, const Toolbox& toolbox) {
+  // Cases share their methods, as there can be a million of them.
+  std::map<const Method*, std::vector<std::shared_ptr<const Method>>> named;
+  for (Case& own : job.cases) {
+    Method method = with_real_names(*own.method, own.problem, job.device.kind, toolbox.kernels);
+    auto& known = named[own.method.get()];
+    const auto same =
+        std::ranges::find_if(known, [&](const auto& other) { return *other == method; });
+    own.method = same != known.end()
+                     ? *same
+                     : known.emplace_back(std::make_shared<const Method>(std::move(method)));
+  }
 }
 
 void keep_own_kernels(Job& job, const Toolbox& toolbox) {
@@ -136,6 +151,7 @@ std::vector<Job> make_jobs(const std::vector<DeviceChoice>& devices, const std::
   std::vector<Job> jobs;
   for (const DeviceChoice& device : devices) {
     jobs.push_back({device, cases});
+    name_real_kernels(jobs.back(), toolbox);
     if (mixed) keep_own_kernels(jobs.back(), toolbox);
   }
   return jobs;

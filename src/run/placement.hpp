@@ -25,7 +25,8 @@ std::vector<DeviceChoice> choose_devices(const std::vector<std::string>& entries
 /// A GPU that no other rank of this host takes. Throws BadInput if there are too few.
 DeviceChoice gpu_of_rank(const Rank& rank, const Toolbox& toolbox);
 
-/// Where the CPU and GPUs take part together, each leaves the other's kernels out.
+/// Gives `vendor` its real name. Where the CPU and GPUs take part together, each leaves the other's
+/// kernels out.
 std::vector<Job> make_jobs(const std::vector<DeviceChoice>& devices, const std::vector<Case>& cases,
                            const Toolbox& toolbox);
 

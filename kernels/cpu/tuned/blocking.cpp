@@ -36,7 +36,8 @@ Index block_lanes(const Unit& unit, Index level2_bytes) {
 
 /// Each block reads a strip of A, and reads and writes the sums: twice as deep as wide moves least.
 Index usual_steps(const Unit& unit, Index level2_bytes) {
-  const auto steps = static_cast<Index>(std::sqrt(real(kDepthFactor) / 10 * real(block_lanes(unit, level2_bytes))));
+  const auto steps = static_cast<Index>(
+      std::sqrt(real(kDepthFactor) / 10 * real(block_lanes(unit, level2_bytes))));
   return std::min(round_up(steps, 4 * kStepsPerTurn), kMostSteps);
 }
 
@@ -127,8 +128,8 @@ Blocking blocking_for(const Panel& a, const Panel& b, const Unit& unit, Index le
   }
   const Index block_steps = std::min(steps, equal_parts(steps, most_steps, kStepsPerTurn));
   blocking.depth = block_steps * unit.group;
-  blocking.columns =
-      equal_parts(b.side, std::clamp(room / block_steps, Index{1}, most_columns), unit.tile_columns());
+  blocking.columns = equal_parts(b.side, std::clamp(room / block_steps, Index{1}, most_columns),
+                                 unit.tile_columns());
   if (width * block_steps <= room + room / 4 && width <= most_columns) blocking.columns = width;
   return blocking;
 }
@@ -142,14 +143,16 @@ ScratchBytes scratch_for(const TaskSize& task, Index k, const Unit& unit, Index 
   const Index steps = std::min(ceil_div(k, unit.group), kMostSteps);
   const Index side = round_up(std::max(task.rows, task.columns), kRowsPackedAcross);
   const Index line = packed_pitch(steps, unit.lane_bytes);
-  const Index usual_line = packed_pitch(std::min(steps, usual_steps(unit, level2_bytes)), unit.lane_bytes);
+  const Index usual_line =
+      packed_pitch(std::min(steps, usual_steps(unit, level2_bytes)), unit.lane_bytes);
   const Index tile = kTileRows * unit.tile_columns();
   const auto tiles = [&](Index rows, Index columns) {
     return ceil_div<Index>(rows, kTileRows) * ceil_div(columns, unit.tile_columns());
   };
   return {std::min(kLongestRun * line, 2 * level2_bytes + unit.tile_columns() * line),
           std::max(kTileRows * line, side * usual_line),
-          std::max(tiles(task.rows, task.columns), tiles(task.columns, task.rows)) * tile * unit.lane_bytes};
+          std::max(tiles(task.rows, task.columns), tiles(task.columns, task.rows)) * tile *
+              unit.lane_bytes};
 }
 
 }  // namespace gemmflops::cpu

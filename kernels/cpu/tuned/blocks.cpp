@@ -31,9 +31,9 @@ class BlockLoops {
       work_.steps = ceil_div(a.depth, unit_.group);
       for (Index left = 0; left < b_.side; left += blocking_.columns) {
         const Index right = left + blocking_.columns;
-        multiply_block(a, block_of_b(depth, left),
-                       right < b_.side ? block_of_b(depth, right)
-                                       : block_of_b(depth + blocking_.depth, 0));
+        multiply_block(
+            a, block_of_b(depth, left),
+            right < b_.side ? block_of_b(depth, right) : block_of_b(depth + blocking_.depth, 0));
       }
     }
   }
@@ -50,7 +50,8 @@ class BlockLoops {
     if (!blocking_.packs_b && (blocking_.by_dots || b.side % unit_.lanes == 0))
       return {b.at(0, 0), step_bytes, b.pitch};
     const Index pitch = packed_pitch(work_.steps, step_bytes);
-    (blocking_.by_dots ? unit_.pack_b_lines : unit_.pack_b_strips)(b, place_.scratch.packed_b, pitch);
+    (blocking_.by_dots ? unit_.pack_b_lines : unit_.pack_b_strips)(b, place_.scratch.packed_b,
+                                                                   pitch);
     return {place_.scratch.packed_b, pitch, step_bytes};
   }
 
@@ -68,7 +69,8 @@ class BlockLoops {
     const Index pitch = packed_pitch(work_.steps, step_bytes);
     const Index strip_bytes = a.k_major ? kTileRows * pitch : pitch;
     const Index at_once = blocking_.packed_rows;
-    std::byte* const strip = place_.scratch.packed_a +
+    std::byte* const strip =
+        place_.scratch.packed_a +
         (blocking_.columns < b_.side ? top : top % at_once) / kTileRows * strip_bytes;
     work_.a = {strip, a.k_major ? pitch : unit_.lane_bytes, step_bytes};
     if (!meets_first_block) {
@@ -120,14 +122,17 @@ class BlockLoops {
       work_.b.first += b_strips.side_pitch;
     }
     if (is_last_ && written < b.side)
-      finish(row, rows, b.first_side + written, b.side - written, strip_sums_ + written * lane_bytes);
+      finish(row, rows, b.first_side + written, b.side - written,
+             strip_sums_ + written * lane_bytes);
   }
 
   void finish(Index row, Index rows, Index column, Index columns, const std::byte* sums) const {
     for (Index i = 0; i < (transposed_ ? columns : rows); ++i) {
-      unit_.finish(place_.problem, place_.operands, group_,
-                   transposed_ ? Run{column + i, row, rows, sums + i * unit_.lane_bytes, kLongestRun}
-                               : Run{row + i, column, columns, sums + i * kLongestRun * unit_.lane_bytes, 1});
+      unit_.finish(
+          place_.problem, place_.operands, group_,
+          transposed_
+              ? Run{column + i, row, rows, sums + i * unit_.lane_bytes, kLongestRun}
+              : Run{row + i, column, columns, sums + i * kLongestRun * unit_.lane_bytes, 1});
     }
   }
 

@@ -20,6 +20,7 @@ struct Workplace {
 };
 
 /// Writes the part of C where these rows of A meet these columns of B. Both have all of k.
-void multiply_panels(const Workplace& workplace, const Group& group, const Panel& a, const Panel& b);
+void multiply_panels(const Workplace& workplace, const Group& group, const Panel& a,
+                     const Panel& b);
 
 }  // namespace gemmflops::cpu

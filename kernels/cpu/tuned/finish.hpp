@@ -29,7 +29,8 @@ void finish(const Problem& problem, const Operands& operands, const Group& group
     if (problem.epilogue.bias)
       add(1, problem.bias().scalar, operands.bias, problem.bias_index(group.b_matrix, run.column));
     if constexpr (std::is_floating_point_v<Sum>) {
-      if (const Activation activation = problem.epilogue.activation; activation != Activation::kNone)
+      if (const Activation activation = problem.epilogue.activation;
+          activation != Activation::kNone)
         for (Index i = 0; i < count; ++i) values[i] = activated(activation, values[i]);
     }
     narrow(values, count, output, static_cast<std::byte*>(operands.c) + index * size_of(output));

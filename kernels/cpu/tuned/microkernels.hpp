@@ -17,13 +17,6 @@ void load(T& value, const std::byte* from) {
 }
 
 template <class I>
-void broadcast(typename I::Lanes& lanes, const std::byte* from) {
-  typename I::Lane lane;
-  load(lane, from);
-  lanes = lane - typename I::Lanes{};
-}
-
-template <class I>
 auto sum_of_lanes(const typename I::Sums& sums) {
   typename I::Sum total = 0;
   for (int lane = 0; lane < I::kLanes; ++lane) total += sums[lane];
@@ -92,7 +85,7 @@ void multiply_tile(TileWork& work) {
     typename I::Sums sums[kRows][kVectors];
 #pragma GCC unroll 24
     for (int i = 0; i < kRows * kVectors; ++i)
-      sums[i / kVectors][i % kVectors] = typename I::Sums{} - excess[i / kVectors];
+      I::Set::broadcast(sums[i / kVectors][i % kVectors], 0 - excess[i / kVectors]);
 
     const std::byte* const earlier = work.earlier;
     for (Index i = 0; earlier != nullptr && i < kRows * kTilePitch; i += kCacheLine)
@@ -100,18 +93,26 @@ void multiply_tile(TileWork& work) {
 
     const Strip a = work.a;
     const Strip b = work.b;
+    // The empty asm statements keep the compiler from moving each row's address on at each step.
+    const std::byte* rows[kRows];
+#pragma GCC unroll 6
+    for (int row = 0; row < kRows; ++row) {
+      rows[row] = a.first + row * a.side_pitch;
+      asm("" : "+r"(rows[row]));
+    }
     Index a_offset = 0;
     Index b_offset = 0;
     const auto step = [&] {
-      // Or the compiler would count each row's address on its own, with an addition for each.
       asm("" : "+r"(a_offset), "+r"(b_offset));
       typename I::Lanes columns[kVectors];
 #pragma GCC unroll 4
       for (int i = 0; i < kVectors; ++i) load(columns[i], b.first + i * kBytes + b_offset);
 #pragma GCC unroll 6
       for (int row = 0; row < kRows; ++row) {
+        typename I::Lane lane;
+        load(lane, rows[row] + a_offset);
         typename I::Lanes lanes;
-        broadcast<I>(lanes, a.first + row * a.side_pitch + a_offset);
+        I::Set::broadcast(lanes, lane);
 #pragma GCC unroll 4
         for (int i = 0; i < kVectors; ++i) I::add(sums[row][i], lanes, columns[i]);
       }
@@ -121,7 +122,7 @@ void multiply_tile(TileWork& work) {
     for (Index turns = work.steps / kStepsPerTurn; turns > 0; --turns) {
       work.next_a.turn();
       work.next_b.turn();
-#pragma GCC unroll 4
+#pragma GCC unroll 1
       for (Index i = 0; i < kStepsPerTurn; ++i) step();
     }
 #pragma GCC unroll 1

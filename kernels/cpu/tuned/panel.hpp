@@ -61,7 +61,8 @@ class Prefetcher {
   Prefetcher(const Panel& panel, Index turns)
       : Prefetcher(panel.at(0, 0), panel.line_bytes(), turns, panel.lines(), panel.pitch) {}
 
-  Prefetcher(const std::byte* first, Index line_bytes, Index turns, Index lines = 1, Index pitch = 0)
+  Prefetcher(const std::byte* first, Index line_bytes, Index turns, Index lines = 1,
+             Index pitch = 0)
       : line_(first),
         pitch_(pitch),
         line_bytes_(line_bytes),

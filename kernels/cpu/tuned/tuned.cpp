@@ -5,7 +5,7 @@
 
 #include <bit>
 
-#include "device/cpu/system.hpp"
+#include "device/cpu/caches.hpp"
 #include "kernels/cpu/tuned/blocks.hpp"
 #include "util/errors.hpp"
 #include "util/text.hpp"
@@ -33,7 +33,7 @@ class Tuned {
       : problem_(problem),
         unit_(unit_for(problem.dtype)),
         threads_(device.info().processors),
-        level2_bytes_(level2_bytes_per_thread(threads_)),
+        level2_bytes_(level2_bytes_per_thread(threads_, data_caches())),
         task_(task_size(problem, unit_, threads_)),
         down_(ceil_div(problem.m, task_.rows)),
         across_(ceil_div(problem.n, task_.columns)),
@@ -57,6 +57,8 @@ class Tuned {
                        std::min(task_.rows, problem_.m), std::min(task_.columns, problem_.n));
   }
 
+  [[nodiscard]] int vector_bits() const { return unit_.vector_bits(); }
+
   void operator()(const Operands& operands, void* /*stream*/) const {
     if (tasks() == 1) return run_task(operands, 0, 0);
     // A batch of tiny matrices would spend its time on handing them out.
@@ -70,15 +72,21 @@ class Tuned {
 
   void run_task(const Operands& operands, Index task, int thread) const {
     std::byte* const own = scratch_ + thread * thread_bytes_;
-    const Workplace workplace{problem_, operands, unit_, level2_bytes_,
-                              {own, own + bytes_.packed_b, own + bytes_.packed_b + bytes_.packed_a}};
+    const Workplace workplace{
+        problem_,
+        operands,
+        unit_,
+        level2_bytes_,
+        {own, own + bytes_.packed_b, own + bytes_.packed_b + bytes_.packed_a}};
     const Index matrix = task / across_ / down_;
     const Index top = task / across_ % down_ * task_.rows;
-    const Panel a = panel_of(problem_.a(), operands.a, problem_.a_scales(), operands.a_scales, matrix);
+    const Panel a =
+        panel_of(problem_.a(), operands.a, problem_.a_scales(), operands.a_scales, matrix);
     // With experts, a task's rows can have several Bs.
     for (Index row = top, end = std::min(top + task_.rows, problem_.m); row < end;) {
       const Group group = group_of(problem_, operands, matrix, row);
-      const Panel b = panel_of(problem_.b(), operands.b, problem_.b_scales(), operands.b_scales, group.b_matrix);
+      const Panel b = panel_of(problem_.b(), operands.b, problem_.b_scales(), operands.b_scales,
+                               group.b_matrix);
       multiply_panels(workplace, group, a.sides(row, std::min(group.end_row, end) - row),
                       b.sides(task % across_ * task_.columns, task_.columns));
       row = group.end_row;
@@ -102,7 +110,7 @@ class Tuned {
 
 std::vector<Launcher> prepare_tuned(const Problem& problem, Device& device) {
   const Tuned tuned(problem, device);
-  return {{tuned.variant(), tuned}};
+  return {{.variant = tuned.variant(), .launch = tuned, .vector_bits = tuned.vector_bits()}};
 }
 
 }  // namespace gemmflops::cpu

@@ -80,6 +80,7 @@ struct Unit {
   /// Applies alpha, beta and the epilogue, and writes C.
   void (*finish)(const Problem&, const Operands&, const Group&, const Run&);
 
+  [[nodiscard]] int vector_bits() const { return static_cast<int>(8 * lanes * lane_bytes); }
   [[nodiscard]] Index tile_columns() const { return tile_vectors * lanes; }
 };
 

@@ -11,6 +11,8 @@
 #include <set>
 #include <thread>
 
+#include "device/cpu/blas_library.hpp"
+#include "device/cpu/caches.hpp"
 #include "device/cpu/loops.hpp"
 #include "device/cpu/scheduler.hpp"
 #include "device/cpu/system.hpp"
@@ -93,32 +95,30 @@ CpuDevice::CpuDevice() {
   info_.name = cpu_name();
   info_.cache_bytes = std::max(reported_cache_bytes().value_or(0), kLeastCacheBytes);
   info_.unreachable_gflops = unreachable_cpu_gflops();
-  info_.blas = open_blas(info_.processors);
+  info_.blas = blas_name();
+  start_blas_threads(info_.processors);
 }
 
 Peak CpuDevice::peak(Dtype dtype) {
-  if (dtype != Dtype::kFp32 && dtype != Dtype::kFp64) {
-    return {{}, {}, "the CPU is measured in fp32 and fp64", {}};
-  }
-  if (!fp32_gflops_) {
+  const PeakLoop loop = peak_loop(dtype);
+  if (!rounds_.contains(loop.name)) {
     // Several milliseconds a sample, and the best in a second: one short reading can be off by
     // half, as clocks ramp and other work comes and goes.
     constexpr Index kRounds = 1 << 21;
-    const auto loop = bare_batch(
-        *this, [](void*) { spin<float>(Operation::kMultiplyAdd, kRounds); }, 1, Replay::kDirect);
+    const auto batch = bare_batch(*this, [&](void*) { loop.spin(kRounds); }, 1, Replay::kDirect);
     double seconds = 0;
-    lost_from_peak_ = lost_share_during([&] { seconds = fastest_run(*loop, 1).seconds; });
-    fp32_gflops_ =
-        flop_per_round<float>(Operation::kMultiplyAdd) * kRounds * info_.processors / seconds / 1e9;
+    const double lost = lost_share_during([&] { seconds = fastest_run(*batch, 1).seconds; });
+    rounds_[loop.name] = {kRounds / seconds, lost};
   }
-  // A vector holds half as many doubles.
-  const double gflops = *fp32_gflops_ / (dtype == Dtype::kFp64 ? 2 : 1);
-  return {gflops,
-          "measured",
-          fmt::format("{} x {:.2f} GFLOPS a thread (measured, {}-bit multiply-add)",
-                      info_.processors, gflops / info_.processors, vector_bits()),
-          {},
-          lost_from_peak_};
+  const Rounds& rounds = rounds_.at(loop.name);
+  const double each = loop.flop_per_round * rounds.per_second / 1e9;
+  return {
+      each * info_.processors,
+      "measured",
+      fmt::format("{} x {:.2f} GFLOPS a thread (measured, {})", info_.processors, each, loop.name),
+      {},
+      rounds.lost_share,
+      loop.vector_bits};
 }
 
 Ceilings CpuDevice::ceilings() {

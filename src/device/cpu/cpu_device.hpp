@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "device/device.hpp"
 
 namespace gemmflops {
@@ -34,12 +36,14 @@ class CpuDevice : public Device {
                                std::vector<Operands> operands, Replay replay) override;
 
  private:
-  /// Sets its threads, and names it: its version and kernel family where it tells them.
-  static std::string open_blas(int threads);
+  struct Rounds {
+    double per_second;
+    double lost_share;
+  };
 
   DeviceInfo info_;
-  std::optional<double> fp32_gflops_;
-  double lost_from_peak_ = 0;
+  /// Of each peak's loop that has run, by its name.
+  std::map<std::string, Rounds> rounds_;
   std::optional<Ceilings> ceilings_;
 };
 

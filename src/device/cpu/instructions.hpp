@@ -37,7 +37,8 @@ struct Instruction {
 /// Narrower types are widened for it.
 template <class Set, class T>
 struct MultiplyAdd : Instruction<Set, T, T> {
-  static constexpr std::string_view kName = "multiply-add";
+  static constexpr std::string_view kName =
+      std::is_integral_v<T> ? "integer multiply-add" : "multiply-add";
   static void add(auto& sums, const auto& a, const auto& b) { sums += a * b; }
 };
 

@@ -1,11 +1,12 @@
 #include "device/cpu/loops.hpp"
 
+#include <fmt/format.h>
 #include <sys/mman.h>
 
 #include <algorithm>
 #include <cstring>
 
-#include "device/cpu/vectors.hpp"
+#include "device/cpu/instructions.hpp"
 
 namespace gemmflops {
 namespace {
@@ -37,6 +38,26 @@ void spin_one_thread(Index rounds) {
     }
     for (const Values& chain : chains) {
       for (std::size_t lane = 0; lane < bytes() / sizeof(T); ++lane) opaque = chain[lane];
+    }
+  });
+}
+
+template <class I>
+void spin_instruction(Index rounds) {
+#pragma omp parallel
+  I::Set::run([&] {
+    // Each chain is a factor of its own product, or the compiler would multiply only once.
+    volatile typename I::Sum opaque = 0;
+    typename I::Sums zeros;
+    I::Set::broadcast(zeros, opaque);
+    typename I::Sums chains[kChains];
+    for (auto& chain : chains) I::Set::broadcast(chain, opaque);
+    for (Index round = 0; round < rounds; ++round) {
+#pragma GCC unroll 24
+      for (auto& chain : chains) I::add(chain, chain, zeros);
+    }
+    for (const auto& chain : chains) {
+      [[maybe_unused]] const volatile typename I::Sums kept = chain;
     }
   });
 }
@@ -81,6 +102,17 @@ template double flop_per_round<float>(Operation);
 template double flop_per_round<double>(Operation);
 template void spin<float>(Operation, Index);
 template void spin<double>(Operation, Index);
+
+PeakLoop peak_loop(Dtype dtype) {
+  PeakLoop loop;
+  with_instruction_for(dtype, [&]<class I>(I) {
+    loop.vector_bits = 8 * I::Set::kBytes;
+    loop.name = fmt::format("{}-bit {}", loop.vector_bits, I::kName);
+    loop.flop_per_round = 2 * kChains * I::kLanes * I::kGroup;
+    loop.spin = spin_instruction<I>;
+  });
+  return loop;
+}
 
 MemoryLoop memory_loop(Device& cpu) {
   constexpr Index kBlock = Index{1} << 20;

@@ -18,6 +18,18 @@ double flop_per_round(Operation operation);
 template <class T>
 void spin(Operation operation, Index rounds);
 
+/// The best instruction that this CPU has for a dtype, over and over.
+struct PeakLoop {
+  /// Loops of one name run equally many rounds a second.
+  std::string name;
+  int vector_bits = 0;
+  /// Of one thread.
+  double flop_per_round = 0;
+  void (*spin)(Index rounds) = nullptr;
+};
+
+PeakLoop peak_loop(Dtype dtype);
+
 struct MemoryLoop {
   Index bytes;
   std::function<void()> read_once;

@@ -3,9 +3,8 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <bit>
 #include <fstream>
-#include <thread>
+#include <vector>
 
 #include "util/text.hpp"
 
@@ -90,43 +89,6 @@ std::string cpu_name() {
 bool may_have_matrix_unit() {
   const std::string flags = value_after("/proc/cpuinfo", "flags");
   return flags.empty() || flags.find("amx") != std::string::npos;
-}
-
-std::vector<CpuCache> data_caches(const fs::path& root) {
-  std::vector<CpuCache> caches;
-  for (int index = 0;; ++index) {
-    const fs::path folder =
-        root / "sys/devices/system/cpu/cpu0/cache" / ("index" + std::to_string(index));
-    const std::optional<Index> level = number_in(folder / "level");
-    if (!level) return caches;
-    const std::string size = value_after(folder / "size", "");
-    const auto kibibytes = to_number<Index>(size.substr(0, size.find('K')));
-    if (kibibytes <= 0 || value_after(folder / "type", "") == "Instruction") continue;
-    int sharers = 0;
-    for (const char digit : value_after(folder / "shared_cpu_map", "")) {
-      if (digit != ',') sharers += std::popcount(std::stoul({digit}, nullptr, 16));
-    }
-    caches.push_back({*level, kibibytes.value_or(0) * 1024, std::max(sharers, 1)});
-  }
-}
-
-std::optional<Index> reported_cache_bytes() {
-  const std::vector<CpuCache> caches = data_caches();
-  const Index bytes = std::max({sysconf(_SC_LEVEL3_CACHE_SIZE), sysconf(_SC_LEVEL2_CACHE_SIZE),
-                                caches.empty() ? 0 : caches.back().bytes});
-  return bytes > 0 ? std::optional(bytes) : std::nullopt;
-}
-
-Index level2_bytes_per_thread(int threads) {
-  constexpr Index kLeast = Index{128} << 10;
-  constexpr Index kMost = Index{2} << 20;
-  static const std::vector<CpuCache> kCaches = data_caches();
-  const auto cache = std::ranges::find(kCaches, 2, &CpuCache::level);
-  if (cache == kCaches.end()) return 2 * kLeast;
-  // Linux spreads threads over the cores before it gives a core two.
-  const auto cpus = static_cast<int>(std::max(1U, std::thread::hardware_concurrency()));
-  const int sharers = std::min(cache->sharers, ceil_div(threads * cache->sharers, cpus));
-  return std::clamp(cache->bytes / sharers, kLeast, kMost);
 }
 
 }  // namespace gemmflops

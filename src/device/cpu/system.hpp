@@ -4,7 +4,6 @@
 #include <filesystem>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "core/problem.hpp"
 
@@ -21,21 +20,5 @@ std::optional<int> cpu_quota(const std::filesystem::path& root = "/");
 std::string cpu_name();
 
 bool may_have_matrix_unit();
-
-struct CpuCache {
-  Index level;
-  Index bytes;
-  /// The logical CPUs that share it.
-  int sharers;
-};
-
-/// The first CPU's data caches, from the smallest up. Empty where the system doesn't say.
-std::vector<CpuCache> data_caches(const std::filesystem::path& root = "/");
-
-/// Of the last level. Empty where the system doesn't say.
-std::optional<Index> reported_cache_bytes();
-
-/// A cautious guess where the system doesn't say.
-Index level2_bytes_per_thread(int threads);
 
 }  // namespace gemmflops

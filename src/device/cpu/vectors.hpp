@@ -17,6 +17,7 @@ inline int most_vector_bytes = 64;
 
 // An instruction set's `run` calls `work`, with it and all that it calls compiled for that set.
 // Call it inside a parallel region: a region within `work` would be compiled apart.
+// Each has its own `broadcast`, because GCC breaks one up in a function of a narrower set.
 
 /// What every CPU of this architecture has.
 struct BaseVectors {
@@ -37,6 +38,10 @@ struct BaseVectors {
   [[gnu::flatten]] static void run(const Work& work) {
     work();
   }
+  template <class Lanes, class Lane>
+  static void broadcast(Lanes& lanes, Lane lane) {
+    lanes = lane - Lanes{};
+  }
 };
 
 #ifdef __x86_64__
@@ -53,6 +58,10 @@ struct Avx2 {
   [[gnu::target("avx2,fma"), gnu::flatten]] static void run(const Work& work) {
     work();
   }
+  template <class Lanes, class Lane>
+  [[gnu::target("avx2,fma")]] static void broadcast(Lanes& lanes, Lane lane) {
+    lanes = lane - Lanes{};
+  }
 };
 
 struct Avx512 {
@@ -67,6 +76,10 @@ struct Avx512 {
   template <class Work>
   [[gnu::target("avx512bw,avx512vl,fma"), gnu::flatten]] static void run(const Work& work) {
     work();
+  }
+  template <class Lanes, class Lane>
+  [[gnu::target("avx512bw,avx512vl,fma")]] static void broadcast(Lanes& lanes, Lane lane) {
+    lanes = lane - Lanes{};
   }
 };
 #endif

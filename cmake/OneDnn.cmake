@@ -1,0 +1,13 @@
+# Only its headers are needed. The library is loaded at run time, from where it was found.
+find_path(GEMMFLOPS_ONEDNN_HEADERS oneapi/dnnl/dnnl.h)
+find_library(GEMMFLOPS_ONEDNN_LIBRARY dnnl)
+if(GEMMFLOPS_ONEDNN_HEADERS AND GEMMFLOPS_ONEDNN_LIBRARY)
+  set_property(SOURCE kernels/cpu/onednn.cpp PROPERTY COMPILE_DEFINITIONS GEMMFLOPS_ONEDNN=1)
+  target_include_directories(gemmflops_lib SYSTEM PRIVATE ${GEMMFLOPS_ONEDNN_HEADERS})
+  get_filename_component(onednn_folder ${GEMMFLOPS_ONEDNN_LIBRARY} DIRECTORY)
+  if(NOT onednn_folder IN_LIST CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES)
+    target_link_options(gemmflops_lib INTERFACE LINKER:-rpath,${onednn_folder})
+  endif()
+else()
+  message(NOTICE "gemmflops: oneDNN is not installed, so this build has no `onednn` kernel.")
+endif()
