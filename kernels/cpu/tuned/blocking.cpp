@@ -26,8 +26,8 @@ const Index kPackA = knob("PA", 0);
 constexpr Index kMostSteps = 4096;
 constexpr Index kLongestSide = 4096;
 
-/// MN-major, so that whole cache lines are read.
-constexpr Index kRowsPackedAcross = 16 * kTileRows;
+/// MN-major, so that whole cache lines are read. A multiple of every tile's rows.
+constexpr Index kRowsPackedAcross = 96;
 
 /// B's block has half of the cache, as A and the sums pass through it too.
 Index block_lanes(const Unit& unit, Index level2_bytes) {
@@ -38,7 +38,11 @@ Index block_lanes(const Unit& unit, Index level2_bytes) {
 Index usual_steps(const Unit& unit, Index level2_bytes) {
   const auto steps = static_cast<Index>(
       std::sqrt(real(kDepthFactor) / 10 * real(block_lanes(unit, level2_bytes))));
-  return std::min(round_up(steps, 4 * kStepsPerTurn), kMostSteps);
+  // A strip of A should stay in the level-1 cache.
+  constexpr Index kMostStripBytes = Index{32} << 10;
+  return std::min(
+      round_up(steps, 4 * kStepsPerTurn),
+      kMostStripBytes / unit.tile_rows / unit.lane_bytes / kStepsPerTurn * kStepsPerTurn);
 }
 
 /// The size of the fewest parts of at most about `most`, made equal so that the last is no stub.
@@ -48,14 +52,14 @@ Index equal_parts(Index whole, Index most, Index multiple) {
 
 bool is_readable_in_place(const Panel& panel, const Unit& unit) {
   return unit.reads_in_place &&
-         (unit.group == 1 || (panel.k_major && panel.depth % unit.group == 0));
+         (unit.group == 1 || (panel.k_major && panel.depth % (unit.group * unit.grain) == 0));
 }
 
 }  // namespace
 
 TaskSize task_size(const Problem& problem, const Unit& unit, int threads) {
   // In multiply-adds: what it costs to bring in an element, and to start the threads.
-  const double per_cycle = 2 * real(unit.lanes * unit.group);
+  const double per_cycle = real(unit.lanes * unit.group * std::max<Index>(2, unit.grain / 2));
   const double packing = per_cycle * real(size_of(problem.a().scalar)) / 4;
   const bool packs_a = !unit.reads_in_place || problem.layout.a_transposed;
   const double starting = real(kFork) * per_cycle;
@@ -81,7 +85,7 @@ TaskSize task_size(const Problem& problem, const Unit& unit, int threads) {
       const auto part = [](Index side, Index more, Index multiple) {
         return round_up(ceil_div(side, ceil_div(side, kLongestSide) + more), multiple);
       };
-      const TaskSize task{part(problem.m, more_down, kTileRows),
+      const TaskSize task{part(problem.m, more_down, unit.tile_rows),
                           part(problem.n, more_across, unit.tile_columns())};
       if (task.rows * task.columns > kMostSums + kMostSums / 16) continue;
       if (const double time = time_with(task); time < least) {
@@ -110,11 +114,14 @@ Blocking blocking_for(const Panel& a, const Panel& b, const Unit& unit, Index le
   const bool b_in_place = is_readable_in_place(b, unit) && !unit.offsets_b;
 
   Blocking blocking{};
-  blocking.by_dots = b.side == 1 && a.k_major && b.k_major;
-  blocking.packed_rows = a.k_major ? kTileRows : kRowsPackedAcross;
+  blocking.by_dots = unit.dots[0] != nullptr && b.side == 1 && a.k_major && b.k_major;
+  blocking.packed_rows = a.k_major ? unit.tile_rows : kRowsPackedAcross;
   blocking.packs_a = !is_readable_in_place(a, unit) || kPackA ||
                      (!a.k_major && a.side > kFewRows && b.side > 2 * unit.tile_columns());
   blocking.packs_b = !b_in_place || (!blocking.by_dots && (b.k_major || a.side > kFewRows));
+
+  // A tile loads slowly from lines that are not aligned, or that meet in the cache's sets.
+  if (unit.grain > 1 && b.side > unit.tile_columns()) blocking.packs_a = true;
 
   Index most_steps = usual_steps(unit, level2_bytes);
   Index most_columns = kLongestRun;
@@ -124,7 +131,7 @@ Blocking blocking_for(const Panel& a, const Panel& b, const Unit& unit, Index le
     most_columns = kStreamedColumns;
   } else if (a.k_major && width * most_steps < room && width <= kLongestRun) {
     // A narrow B leaves room to read A's lines in longer runs.
-    most_steps = std::min(room / width, kMostSteps);
+    most_steps = std::min(room / (width + unit.tile_rows), kMostSteps);
   }
   const Index block_steps = std::min(steps, equal_parts(steps, most_steps, kStepsPerTurn));
   blocking.depth = block_steps * unit.group;
@@ -145,12 +152,12 @@ ScratchBytes scratch_for(const TaskSize& task, Index k, const Unit& unit, Index 
   const Index line = packed_pitch(steps, unit.lane_bytes);
   const Index usual_line =
       packed_pitch(std::min(steps, usual_steps(unit, level2_bytes)), unit.lane_bytes);
-  const Index tile = kTileRows * unit.tile_columns();
+  const Index tile = unit.tile_rows * unit.tile_columns();
   const auto tiles = [&](Index rows, Index columns) {
-    return ceil_div<Index>(rows, kTileRows) * ceil_div(columns, unit.tile_columns());
+    return ceil_div(rows, unit.tile_rows) * ceil_div(columns, unit.tile_columns());
   };
   return {std::min(kLongestRun * line, 2 * level2_bytes + unit.tile_columns() * line),
-          std::max(kTileRows * line, side * usual_line),
+          std::max(unit.tile_rows * line, side * usual_line),
           std::max(tiles(task.rows, task.columns), tiles(task.columns, task.rows)) * tile *
               unit.lane_bytes};
 }

@@ -58,27 +58,28 @@ class BlockLoops {
   /// Sets the strip from `top` on, and what to fetch during its `turns`. A is packed as the first
   /// block of B meets it, and is kept only if there are more.
   void place_a(const Panel& a, Index top, bool meets_first_block, Index turns) {
-    const Index below = top + kTileRows;
-    if (!blocking_.packs_a) {
+    const Index below = top + unit_.tile_rows;
+    // Nor may a tile reach past A's last row.
+    if (!blocking_.packs_a && std::min(below, a.side) % unit_.grain == 0) {
       work_.a = {a.at(top, 0), a.side_pitch(), a.depth_pitch() * unit_.group};
-      work_.next_a = a.k_major ? Prefetcher(a.sides(below, kTileRows), turns) : Prefetcher();
+      work_.next_a = a.k_major ? Prefetcher(a.sides(below, unit_.tile_rows), turns) : Prefetcher();
       return;
     }
-    const Index rows_in_step = a.k_major ? 1 : kTileRows;
+    const Index rows_in_step = a.k_major ? 1 : unit_.tile_rows;
     const Index step_bytes = rows_in_step * unit_.lane_bytes;
     const Index pitch = packed_pitch(work_.steps, step_bytes);
-    const Index strip_bytes = a.k_major ? kTileRows * pitch : pitch;
+    const Index strip_bytes = a.k_major ? unit_.tile_rows * pitch : pitch;
     const Index at_once = blocking_.packed_rows;
     std::byte* const strip =
         place_.scratch.packed_a +
-        (blocking_.columns < b_.side ? top : top % at_once) / kTileRows * strip_bytes;
+        (blocking_.columns < b_.side ? top : top % at_once) / unit_.tile_rows * strip_bytes;
     work_.a = {strip, a.k_major ? pitch : unit_.lane_bytes, step_bytes};
     if (!meets_first_block) {
       const Index bytes = below < a.side ? strip_bytes : 0;
       work_.next_a = Prefetcher(strip + bytes, bytes, turns);
     } else if (top % at_once == 0) {
       (a.k_major ? unit_.pack_a_lines : unit_.pack_a_strips)(a.sides(top, at_once), strip, pitch);
-      work_.next_a = Prefetcher(a.sides(top + at_once, at_once), turns * at_once / kTileRows);
+      work_.next_a = Prefetcher(a.sides(top + at_once, at_once), turns * at_once / unit_.tile_rows);
     }
   }
 
@@ -86,10 +87,10 @@ class BlockLoops {
     const Strip b_strips = place_b(b);
     const Index turns =
         ceil_div(b.side, unit_.tile_columns()) * std::max<Index>(1, work_.steps / kStepsPerTurn);
-    work_.next_b = Prefetcher(next_b, turns * ceil_div<Index>(a.side, kTileRows));
-    for (Index top = 0; top < a.side; top += kTileRows) {
+    work_.next_b = Prefetcher(next_b, turns * ceil_div(a.side, unit_.tile_rows));
+    for (Index top = 0; top < a.side; top += unit_.tile_rows) {
       place_a(a, top, b.first_side == b_.first_side, turns);
-      multiply_strip(a.first_side + top, std::min<Index>(kTileRows, a.side - top), b, b_strips);
+      multiply_strip(a.first_side + top, std::min(unit_.tile_rows, a.side - top), b, b_strips);
     }
   }
 
@@ -107,7 +108,7 @@ class BlockLoops {
       if (!is_last_) {
         work_.sums = kept_sums_;
         work_.sums_pitch = width * lane_bytes;
-      } else if (sums_are_c_ && columns == vectors * unit_.lanes) {
+      } else if (sums_are_c_ && columns == vectors * unit_.lanes && rows % unit_.grain == 0) {
         work_.sums = static_cast<std::byte*>(place_.operands.c) +
                      problem.c_index(group_.matrix, row, b.first_side + left) * lane_bytes;
         work_.sums_pitch = problem.c_stride() * lane_bytes;
@@ -118,7 +119,7 @@ class BlockLoops {
       }
       (blocking_.by_dots ? unit_.dots[static_cast<std::size_t>(rows - 1)]
                          : kernels[static_cast<std::size_t>(vectors - 1)])(work_);
-      kept_sums_ += kTileRows * width * lane_bytes;
+      kept_sums_ += unit_.tile_rows * width * lane_bytes;
       work_.b.first += b_strips.side_pitch;
     }
     if (is_last_ && written < b.side)
@@ -136,7 +137,7 @@ class BlockLoops {
     }
   }
 
-  alignas(kCacheLine) std::byte strip_sums_[kTileRows * kLongestRun * sizeof(double)];
+  alignas(kCacheLine) std::byte strip_sums_[kMostTileRows * kLongestRun * sizeof(float)];
   const Workplace& place_;
   const Unit& unit_;
   const Group& group_;
@@ -158,7 +159,8 @@ class BlockLoops {
 void multiply_panels(const Workplace& workplace, const Group& group, const Panel& a,
                      const Panel& b) {
   const bool transposed = gains_by_transposing(a, b);
-  BlockLoops(workplace, group, transposed ? b : a, transposed ? a : b, transposed).run();
+  BlockLoops loops(workplace, group, transposed ? b : a, transposed ? a : b, transposed);
+  workplace.unit.when_ready([&] { loops.run(); });
 }
 
 }  // namespace gemmflops::cpu

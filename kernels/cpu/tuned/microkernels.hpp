@@ -7,10 +7,6 @@
 
 namespace gemmflops::cpu {
 
-/// The sums take three quarters of the registers. The rest hold a step of B and a lane of A.
-template <class I>
-inline constexpr int kTileVectors = I::Set::kRegisters / 8;
-
 template <class T>
 void load(T& value, const std::byte* from) {
   std::memcpy(&value, from, sizeof value);

@@ -46,7 +46,7 @@ void offset_b(T& lanes) {
 template <class I, bool kIsB>
 void pack_lines(const Panel& panel, std::byte* lines, Index pitch) {
   I::Set::run([&] {
-    const Index length = round_up<Index>(panel.depth, I::kGroup);
+    const Index length = round_up<Index>(panel.depth, I::kGroup * kGrain<I>);
     for (Index line = 0; line < panel.side; ++line) {
       auto* const to = reinterpret_cast<typename I::Element*>(lines + line * pitch);
       const auto* const run = read_run<I>(panel, line, 0, length, to);
@@ -67,7 +67,7 @@ void pack_across(const Panel& panel, std::byte* strips, Index strip_pitch) {
   constexpr Index kStepBytes = kWidth * sizeof(Lane);
   alignas(kCacheLine) Element spare[I::kGroup][kLongestRun];
   alignas(kCacheLine) Lane woven[kLongestRun];
-  const Index steps = ceil_div<Index>(panel.depth, I::kGroup);
+  const Index steps = round_up<Index>(ceil_div<Index>(panel.depth, I::kGroup), kGrain<I>);
   for (Index first = 0; first < panel.side; first += kLongestRun) {
     const Panel part = panel.sides(first, kLongestRun);
     const Index count = round_up(part.side, kWidth);
@@ -165,9 +165,32 @@ void pack_transposed(const Panel& panel, std::byte* strips, Index strip_pitch) {
   }
 }
 
+/// Tiles want each row of A to run along k.
+template <class I>
+void transpose_squares(const Panel& panel, std::byte* strips, Index strip_pitch) {
+  constexpr Index kBytes = I::Set::kBytes;
+  constexpr Index kStepBytes = kTileRows<I> * sizeof(typename I::Lane);
+  for (Index row = 0; row < panel.side; row += I::kLanes) {
+    std::byte* first =
+        strips + row / kTileRows<I> * strip_pitch + row % kTileRows<I> / I::kLanes * kBytes;
+    for (Index depth = 0; depth < panel.depth; depth += I::kLanes * I::kGroup) {
+      typename I::Lanes square[I::kLanes];
+#pragma GCC unroll 16
+      for (int i = 0; i < I::kLanes; ++i) load(square[i], first + i * kStepBytes);
+      transpose(square);
+#pragma GCC unroll 16
+      for (int i = 0; i < I::kLanes; ++i, first += kStepBytes)
+        std::memcpy(first, &square[i], kBytes);
+    }
+  }
+}
+
 template <class I>
 void pack_a_strips(const Panel& panel, std::byte* strips, Index strip_pitch) {
-  I::Set::run([&] { pack_across<I, kTileRows, false>(panel, strips, strip_pitch); });
+  I::Set::run([&] {
+    pack_across<I, kTileRows<I>, false>(panel, strips, strip_pitch);
+    if constexpr (I::kOnTiles) transpose_squares<I>(panel, strips, strip_pitch);
+  });
 }
 
 template <class I>

@@ -31,7 +31,7 @@ class Tuned {
  public:
   Tuned(const Problem& problem, Device& device)
       : problem_(problem),
-        unit_(unit_for(problem.dtype)),
+        unit_(unit_for(problem)),
         threads_(device.info().processors),
         level2_bytes_(level2_bytes_per_thread(threads_, data_caches())),
         task_(task_size(problem, unit_, threads_)),
@@ -52,7 +52,7 @@ class Tuned {
   }
 
   [[nodiscard]] std::string variant() const {
-    return fmt::format("{} {}x{}, {} of {}x{}", unit_.name, kTileRows, unit_.tile_columns(),
+    return fmt::format("{} {}x{}, {} of {}x{}", unit_.name, unit_.tile_rows, unit_.tile_columns(),
                        counted(static_cast<std::size_t>(tasks()), "task"),
                        std::min(task_.rows, problem_.m), std::min(task_.columns, problem_.n));
   }

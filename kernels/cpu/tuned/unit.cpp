@@ -2,16 +2,30 @@
 
 #include "device/cpu/instructions.hpp"
 #include "kernels/cpu/tuned/finish.hpp"
+#include "kernels/cpu/tuned/matrix_microkernel.hpp"
 #include "kernels/cpu/tuned/packing.hpp"
 
 namespace gemmflops::cpu {
 namespace {
 
-template <int kCount>
-void for_each_below(const auto& visit) {
-  [&]<int... kIndex>(std::integer_sequence<int, kIndex...>) {
-    (visit(std::integral_constant<int, kIndex>{}), ...);
-  }(std::make_integer_sequence<int, kCount>{});
+template <class I>
+void when_ready(const std::function<void()>& work) {
+  [[maybe_unused]] const std::conditional_t<I::kOnTiles, amx::Tiles, std::tuple<>> tiles;
+  work();
+}
+
+template <class I>
+void add_microkernels(Unit& unit) {
+  for_each_below<kTileRows<I>>([&]<int kRow>(std::integral_constant<int, kRow>) {
+    for_each_below<kTileVectors<I>>([&]<int kVector>(std::integral_constant<int, kVector>) {
+      if constexpr (I::kOnTiles) {
+        unit.tiles[kRow][kVector] = multiply_matrix_tiles<I, kRow / kGrain<I> + 1, kVector + 1>;
+      } else {
+        unit.tiles[kRow][kVector] = multiply_tile<I, kRow + 1, kVector + 1>;
+        unit.dots[kRow] = multiply_column<I, kRow + 1>;
+      }
+    });
+  });
 }
 
 template <class I>
@@ -23,13 +37,11 @@ Unit unit_of(Dtype dtype) {
   unit.group = I::kGroup;
   unit.lane_bytes = sizeof(typename I::Lane);
   unit.lanes = I::kLanes;
+  unit.grain = kGrain<I>;
+  unit.tile_rows = kTileRows<I>;
   unit.tile_vectors = kTileVectors<I>;
-  for_each_below<kTileRows>([&]<int kRow>(std::integral_constant<int, kRow>) {
-    unit.dots[kRow] = multiply_column<I, kRow + 1>;
-    for_each_below<kTileVectors<I>>([&]<int kVector>(std::integral_constant<int, kVector>) {
-      unit.tiles[kRow][kVector] = multiply_tile<I, kRow + 1, kVector + 1>;
-    });
-  });
+  add_microkernels<I>(unit);
+  unit.when_ready = when_ready<I>;
   unit.pack_a_lines = pack_lines<I, false>;
   unit.pack_b_lines = pack_lines<I, I::kUnsignedB>;
   unit.pack_a_strips = pack_a_strips<I>;
@@ -40,9 +52,12 @@ Unit unit_of(Dtype dtype) {
 
 }  // namespace
 
-Unit unit_for(Dtype dtype) {
+Unit unit_for(const Problem& problem) {
+  // A matrix times a vector waits for memory alone, and vectors can read it without a copy.
+  const bool wants_tiles = problem.m > problem.experts && problem.n > 1;
   Unit unit;
-  with_instruction_for(dtype, [&]<class I>(I) { unit = unit_of<I>(dtype); });
+  with_instruction_for(problem.dtype, wants_tiles,
+                       [&]<class I>(I) { unit = unit_of<I>(problem.dtype); });
   return unit;
 }
 

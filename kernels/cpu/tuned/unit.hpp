@@ -4,14 +4,32 @@
 
 #include <array>
 #include <string>
+#include <utility>
 
 #include "kernels/cpu/cpu_kernels.hpp"
 #include "kernels/cpu/tuned/panel.hpp"
 
 namespace gemmflops::cpu {
 
-inline constexpr int kTileRows = 6;
+/// On vectors, the sums take three quarters of the registers; the rest hold a step of B and a lane
+/// of A. On tiles they take half.
+template <class I>
+inline constexpr int kTileRows = I::kOnTiles ? 2 * I::kLanes : 6;
+template <class I>
+inline constexpr int kTileVectors = I::kOnTiles ? 2 : I::Set::kRegisters / 8;
+inline constexpr int kMostTileRows = 32;
 inline constexpr int kMostTileVectors = 4;
+
+/// One instruction takes this many rows and steps, or none.
+template <class I>
+inline constexpr int kGrain = I::kOnTiles ? I::kLanes : 1;
+
+template <int kCount>
+void for_each_below(const auto& visit) {
+  [&]<int... kIndex>(std::integer_sequence<int, kIndex...>) {
+    (visit(std::integral_constant<int, kIndex>{}), ...);
+  }(std::make_integer_sequence<int, kCount>{});
+}
 
 /// A microkernel gives its prefetchers a turn after this many steps.
 inline constexpr Index kStepsPerTurn = 16;
@@ -62,20 +80,26 @@ struct Unit {
   Index group;
   Index lane_bytes;
   Index lanes;
+  Index grain;
+  Index tile_rows;
   Index tile_vectors;
 
   /// By rows and vectors, each less one.
-  std::array<std::array<Microkernel, kMostTileVectors>, kTileRows> tiles;
-  /// By rows less one, for a B of one column: both are K-major, and the lanes run along k.
-  std::array<Microkernel, kTileRows> dots;
+  std::array<std::array<Microkernel, kMostTileVectors>, kMostTileRows> tiles;
+  /// By rows less one, for a B of one column: both are K-major, and the lanes run along k. Null on
+  /// tiles.
+  std::array<Microkernel, kMostTileRows> dots;
 
   /// K-major to K-major: each line is a strip.
   Pack pack_a_lines;
   Pack pack_b_lines;
-  /// MN-major to strips of kTileRows.
+  /// MN-major to strips of tile_rows.
   Pack pack_a_strips;
   /// Either way to strips of tile_columns().
   Pack pack_b_strips;
+
+  /// Calls `work` on a thread that is ready for the microkernels.
+  void (*when_ready)(const std::function<void()>& work);
 
   /// Applies alpha, beta and the epilogue, and writes C.
   void (*finish)(const Problem&, const Operands&, const Group&, const Run&);
@@ -84,7 +108,7 @@ struct Unit {
   [[nodiscard]] Index tile_columns() const { return tile_vectors * lanes; }
 };
 
-/// Of the best instruction that this CPU has for the dtype.
-Unit unit_for(Dtype dtype);
+/// Of the best instruction that this CPU has for the problem.
+Unit unit_for(const Problem& problem);
 
 }  // namespace gemmflops::cpu

@@ -20,7 +20,7 @@ T first_in(const std::filesystem::path& file) {
 int count_cpus(const std::string& mask) {
   int count = 0;
   for (const char digit : mask) {
-    if (digit != ',') count += std::popcount(std::stoul({digit}, nullptr, 16));
+    if (digit != ',') count += std::popcount(std::stoul(std::string{digit}, nullptr, 16));
   }
   return std::max(count, 1);
 }

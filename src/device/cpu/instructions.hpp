@@ -1,10 +1,13 @@
 // The instructions that add products to sums. The peak's loop and `tuned` are both made from them.
 #pragma once
 
+#include <sys/auxv.h>
+
 #include <cstdint>
 #include <tuple>
 
 #include "core/dtype.hpp"
+#include "device/cpu/amx.hpp"
 #include "device/cpu/vectors.hpp"
 
 namespace gemmflops {
@@ -26,6 +29,8 @@ struct Instruction {
   static constexpr std::string_view kExtension{};
   /// Whether it reads B's bytes as 0 to 255, and A's as signed.
   static constexpr bool kUnsignedB = false;
+  /// Whether it multiplies squares of kLanes by kLanes, through `add_tiles` in place of `add`.
+  static constexpr bool kOnTiles = false;
 
   static bool is_here() { return Set::is_here(); }
   static bool takes(Dtype dtype) {
@@ -55,6 +60,16 @@ struct Int16Pairs : Instruction<Set, std::uint16_t, std::uint32_t> {
   }
 };
 
+struct AvxVnni : Instruction<Avx2, std::uint8_t, std::uint32_t> {
+  static constexpr std::string_view kName = "vpdpbusd";
+  static constexpr std::string_view kExtension = " VNNI";
+  static constexpr bool kUnsignedB = true;
+  static bool is_here() { return Avx2::is_here() && __builtin_cpu_supports("avxvnni"); }
+  static void add(auto& sums, const auto& a, const auto& b) {
+    asm("%{vex%} vpdpbusd %1, %2, %0" : "+x"(sums) : "x"(a), "x"(b));
+  }
+};
+
 struct Avx512Vnni : Instruction<Avx512, std::uint8_t, std::uint32_t> {
   static constexpr std::string_view kName = "vpdpbusd";
   static constexpr std::string_view kExtension = " VNNI";
@@ -74,23 +89,56 @@ struct Avx512Bf16 : Instruction<Avx512, std::uint16_t, float> {
     asm("vdpbf16ps %1, %2, %0" : "+v"(sums) : "v"(a), "v"(b));
   }
 };
+
+template <class Element, class Sum>
+struct Amx : Instruction<Avx512, Element, Sum> {
+  static constexpr bool kOnIntegers = std::is_integral_v<Sum>;
+  static constexpr std::string_view kName = kOnIntegers ? "AMX tdpbssd" : "AMX tdpbf16ps";
+  static constexpr std::string_view kExtension = " AMX";
+  static constexpr bool kOnTiles = true;
+  static bool is_here() { return Avx512::is_here() && amx::is_permitted(); }
+  static bool takes(Dtype dtype) { return dtype == (kOnIntegers ? Dtype::kInt8 : Dtype::kBf16); }
+  template <int kSums, int kA, int kB>
+  static void add_tiles() {
+    if constexpr (kOnIntegers) return amx::add_int8<kSums, kA, kB>();
+    amx::add_bf16<kSums, kA, kB>();
+  }
+};
+#elif defined(__aarch64__)
+struct NeonDot : Instruction<BaseVectors, std::uint8_t, std::uint32_t> {
+  static constexpr std::string_view kName = "sdot";
+  static constexpr std::string_view kExtension = " dotprod";
+  static bool is_here() { return (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0; }
+  static void add(auto& sums, const auto& a, const auto& b) {
+    asm(".arch armv8.2-a+dotprod\n sdot %0.4s, %1.16b, %2.16b" : "+w"(sums) : "w"(a), "w"(b));
+  }
+};
 #endif
 
 /// The fastest first. The last three take every dtype between them.
 using Instructions = std::tuple<
 #ifdef __x86_64__
-    Avx512Bf16, Avx512Vnni, Int16Pairs<Avx512>, MultiplyAdd<Avx512, float>,
-    MultiplyAdd<Avx512, double>, Int16Pairs<Avx2>, MultiplyAdd<Avx2, float>,
-    MultiplyAdd<Avx2, double>,
+    Amx<std::uint16_t, float>, Amx<std::uint8_t, std::uint32_t>, Avx512Bf16, Avx512Vnni,
+    Int16Pairs<Avx512>, MultiplyAdd<Avx512, float>, MultiplyAdd<Avx512, double>, AvxVnni,
+    Int16Pairs<Avx2>, MultiplyAdd<Avx2, float>, MultiplyAdd<Avx2, double>,
+#elif defined(__aarch64__)
+    NeonDot,
 #endif
     MultiplyAdd<BaseVectors, std::uint32_t>, MultiplyAdd<BaseVectors, float>,
     MultiplyAdd<BaseVectors, double>>;
 
-/// Calls `visit` with the first instruction that this CPU has for the dtype.
+/// Tests raise it, to run what a CPU without the best instructions would.
+inline int instructions_passed_over = 0;
+
+/// Calls `visit` with the first instruction that this CPU has for the dtype, tiles aside if they
+/// are not wanted.
 template <class Visit>
-void with_instruction_for(Dtype dtype, const Visit& visit) {
+void with_instruction_for(Dtype dtype, bool wants_tiles, const Visit& visit) {
+  int to_pass = instructions_passed_over;
   const auto offer = [&]<class I>(I instruction) {
-    if (!I::is_here() || !I::takes(dtype)) return false;
+    constexpr bool kIsLast = std::is_same_v<I, MultiplyAdd<BaseVectors, typename I::Sum>>;
+    if (!I::takes(dtype) || !I::is_here() || (!kIsLast && to_pass-- > 0)) return false;
+    if (I::kOnTiles && !wants_tiles) return false;
     visit(instruction);
     return true;
   };

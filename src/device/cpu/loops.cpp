@@ -62,6 +62,20 @@ void spin_instruction(Index rounds) {
   });
 }
 
+template <class I>
+void spin_tiles(Index rounds) {
+#pragma omp parallel
+  {
+    const amx::Tiles tiles;
+    for (Index round = 0; round < rounds; ++round) {
+      I::template add_tiles<0, 4, 6>();
+      I::template add_tiles<1, 4, 7>();
+      I::template add_tiles<2, 5, 6>();
+      I::template add_tiles<3, 5, 7>();
+    }
+  }
+}
+
 void read_block(const std::byte* first, Index size) {
   with_widest_vectors([&](auto bytes) {
     using Words = Vector<std::uint64_t, bytes()>;
@@ -105,11 +119,16 @@ template void spin<double>(Operation, Index);
 
 PeakLoop peak_loop(Dtype dtype) {
   PeakLoop loop;
-  with_instruction_for(dtype, [&]<class I>(I) {
+  with_instruction_for(dtype, true, [&]<class I>(I) {
     loop.vector_bits = 8 * I::Set::kBytes;
     loop.name = fmt::format("{}-bit {}", loop.vector_bits, I::kName);
-    loop.flop_per_round = 2 * kChains * I::kLanes * I::kGroup;
-    loop.spin = spin_instruction<I>;
+    if constexpr (I::kOnTiles) {
+      loop.flop_per_round = 2 * 4 * I::kLanes * I::kLanes * I::kLanes * I::kGroup;
+      loop.spin = spin_tiles<I>;
+    } else {
+      loop.flop_per_round = 2 * kChains * I::kLanes * I::kGroup;
+      loop.spin = spin_instruction<I>;
+    }
   });
   return loop;
 }
