@@ -62,6 +62,8 @@ TaskSize task_size(const Problem& problem, const Unit& unit, int threads) {
   const double per_cycle = real(unit.lanes * unit.group * std::max<Index>(2, unit.grain / 2));
   const double packing = per_cycle * real(size_of(problem.a().scalar)) / 4;
   const bool packs_a = !unit.reads_in_place || problem.layout.a_transposed;
+  // Memory takes a while to get going on each stored line of B.
+  const double line_start = problem.layout.b_transposed ? 0 : real(knob("LS", 256));
   const double starting = real(kFork) * per_cycle;
 
   const auto time_with = [&](const TaskSize& task) {
@@ -70,11 +72,11 @@ TaskSize task_size(const Problem& problem, const Unit& unit, int threads) {
     const double rows = real(std::min(task.rows, problem.m));
     const double columns = real(std::min(task.columns, problem.n));
     const double experts = 1 + rows * real(problem.experts - 1) / real(problem.m);
-    const double each = real(problem.k) * (rows * columns + packing * columns * experts +
+    const double each = real(problem.k) * (rows * columns + packing * (columns + line_start) * experts +
                                            (packs_a ? packing : packing / 4) * rows);
     if (tasks == 1 || threads == 1) return tasks * each;
     // Threads differ in speed, so the last task ends late by a part of its length.
-    return (std::ceil(tasks / threads) + 0.05) * each + starting;
+    return (std::ceil(tasks / threads) + 0.02) * each + starting;
   };
 
   TaskSize best{};

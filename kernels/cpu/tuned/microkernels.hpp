@@ -80,8 +80,11 @@ void multiply_tile(TileWork& work) {
     excess_of_rows<I>(work, excess);
     typename I::Sums sums[kRows][kVectors];
 #pragma GCC unroll 24
-    for (int i = 0; i < kRows * kVectors; ++i)
-      I::Set::broadcast(sums[i / kVectors][i % kVectors], 0 - excess[i / kVectors]);
+    for (int i = 0; i < kRows * kVectors; ++i) {
+      typename I::Sums start = {};
+      if constexpr (I::kUnsignedB) I::Set::broadcast(start, 0 - excess[i / kVectors]);
+      sums[i / kVectors][i % kVectors] = start;
+    }
 
     const std::byte* const earlier = work.earlier;
     for (Index i = 0; earlier != nullptr && i < kRows * kTilePitch; i += kCacheLine)

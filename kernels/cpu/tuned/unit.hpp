@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "kernels/cpu/cpu_kernels.hpp"
-#include "kernels/cpu/tuned/panel.hpp"
+#include "kernels/cpu/tuned/prefetcher.hpp"
 
 namespace gemmflops::cpu {
 

@@ -51,14 +51,15 @@ void spin_instruction(Index rounds) {
     typename I::Sums zeros;
     I::Set::broadcast(zeros, opaque);
     typename I::Sums chains[kChains];
+#pragma GCC unroll 24
     for (auto& chain : chains) I::Set::broadcast(chain, opaque);
     for (Index round = 0; round < rounds; ++round) {
 #pragma GCC unroll 24
       for (auto& chain : chains) I::add(chain, chain, zeros);
     }
-    for (const auto& chain : chains) {
-      [[maybe_unused]] const volatile typename I::Sums kept = chain;
-    }
+#pragma GCC unroll 24
+    for (const auto& chain : chains) zeros += chain;
+    [[maybe_unused]] const volatile typename I::Sums kept = zeros;
   });
 }
 
