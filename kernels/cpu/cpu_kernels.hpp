@@ -15,6 +15,9 @@ std::vector<Launcher> prepare_tuned(const Problem& problem, Device& device);
 std::vector<Launcher> prepare_blas(const Problem& problem, Device& device);
 std::vector<Launcher> prepare_onednn(const Problem& problem, Device& device);
 
+/// `tuned` for this many threads, each with this much of a level-2 cache.
+Launcher tuned_launcher(const Problem& problem, Device& device, int threads, Index level2_bytes);
+
 using Multiply = void (*)(const Problem&, const Operands&);
 
 inline Launcher launcher_for(const Problem& problem, std::string variant,

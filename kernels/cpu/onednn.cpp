@@ -212,7 +212,8 @@ std::vector<Launcher> prepare_onednn(const Problem& problem, Device& /*device*/)
   const auto has = [set = DNNL(dnnl_get_effective_cpu_isa)()](dnnl_cpu_isa_t part) {
     return (set & part) == part;
   };
-  if (problem.dtype == Dtype::kInt8 && !has(dnnl_cpu_isa_avx512_core_vnni) && !has(dnnl_cpu_isa_avx2_vnni))
+  if (problem.dtype == Dtype::kInt8 && !has(dnnl_cpu_isa_avx512_core_vnni) &&
+      !has(dnnl_cpu_isa_avx2_vnni))
     throw Unsupported("oneDNN's int8 sums saturate on a CPU without VNNI, as its manual says");
   launcher.vector_bits = has(dnnl_cpu_isa_avx512_core) ? 512 : has(dnnl_cpu_isa_avx) ? 256 : 128;
 #endif

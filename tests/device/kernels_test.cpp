@@ -14,7 +14,7 @@ class Kernels : public OnEachDevice {
     std::vector<Dtype> all;
     all.reserve(kDtypes.size());
     for (const DtypeInfo& type : kDtypes) all.push_back(type.dtype);
-    return on_gpu() ? all : std::vector{Dtype::kFp64, Dtype::kFp32};
+    return all;
   }
 
   static std::vector<std::string> names() {
@@ -25,9 +25,16 @@ class Kernels : public OnEachDevice {
     return all;
   }
 
+  static bool has_onednn() {
+    static const bool kHas = measure(device(), case_of({}, once({"onednn"})))[0].ok();
+    return kHas;
+  }
+
   /// Kernels made for some dtypes may decline the others, and cuBLAS the shapes that it lacks.
+  /// What oneDNN takes depends on the CPU, except in fp32.
   static bool may_decline(const Text& name, const Problem& problem) {
-    if (name == "naive" || name == "tuned" || name == "tuned-best") return false;
+    if ((name == "naive" && on_gpu()) || name == "tuned" || name == "tuned-best") return false;
+    if (name == "onednn" && (problem.dtype != Dtype::kFp32 || !has_onednn())) return true;
     if (name == "cublas" || name == "cublas-best") {
       const bool aligned = (problem.a_stride() | problem.b_stride() | problem.c_stride()) % 16 == 0;
       return problem.a().element_bytes() == 1 || problem.dtype == Dtype::kTf32 ||

@@ -1,17 +1,9 @@
-// How a product is cut: into tasks for the threads, and each task into blocks for the caches.
+// How a task is cut into blocks for the caches, and what is packed.
 #pragma once
 
-#include "kernels/cpu/tuned/unit.hpp"
+#include "kernels/cpu/tuned/tasks.hpp"
 
 namespace gemmflops::cpu {
-
-/// The most of C that one task has. Tasks share nothing, so no thread waits for another.
-struct TaskSize {
-  Index rows;
-  Index columns;
-};
-
-TaskSize task_size(const Problem& problem, const Unit& unit, int threads);
 
 /// Whether Cᵀ = Bᵀ·Aᵀ is the quicker, as it reads a far larger operand in the order of memory.
 bool gains_by_transposing(const Panel& a, const Panel& b);

@@ -8,8 +8,8 @@ namespace gemmflops::cpu {
 
 inline constexpr Index kCacheLine = 64;
 
-/// Brings a panel towards the core a few cache lines at a time, while other work goes on. Every turn
-/// fetches equally many, as a branch that varies would cost more than the fetching saves.
+/// Brings a panel towards the core a few cache lines at a time, while other work goes on. Every
+/// turn fetches equally many, as a branch that varies would cost more than the fetching saves.
 class Prefetcher {
  public:
   Prefetcher() = default;
@@ -18,7 +18,8 @@ class Prefetcher {
   Prefetcher(const Panel& panel, Index turns)
       : Prefetcher(panel.at(0, 0), panel.line_bytes(), turns, panel.lines(), panel.pitch) {}
 
-  Prefetcher(const std::byte* first, Index line_bytes, Index turns, Index lines = 1, Index pitch = 0)
+  Prefetcher(const std::byte* first, Index line_bytes, Index turns, Index lines = 1,
+             Index pitch = 0)
       : address_(std::bit_cast<Index>(first)),
         line_bytes_(round_up(line_bytes, kCacheLine)),
         gap_(pitch - line_bytes_),

@@ -29,11 +29,11 @@ Panel panel_of(const MatrixDesc& desc, const void* first, const ScaleDesc& scale
 
 class Tuned {
  public:
-  Tuned(const Problem& problem, Device& device)
+  Tuned(const Problem& problem, Device& device, int threads, Index level2_bytes)
       : problem_(problem),
         unit_(unit_for(problem)),
-        threads_(device.info().processors),
-        level2_bytes_(level2_bytes_per_thread(threads_, data_caches())),
+        threads_(threads),
+        level2_bytes_(level2_bytes),
         task_(task_size(problem, unit_, threads_)),
         down_(ceil_div(problem.m, task_.rows)),
         across_(ceil_div(problem.n, task_.columns)),
@@ -108,9 +108,15 @@ class Tuned {
 
 }  // namespace
 
+Launcher tuned_launcher(const Problem& problem, Device& device, int threads, Index level2_bytes) {
+  const Tuned tuned(problem, device, threads, level2_bytes);
+  return {.variant = tuned.variant(), .launch = tuned, .vector_bits = tuned.vector_bits()};
+}
+
 std::vector<Launcher> prepare_tuned(const Problem& problem, Device& device) {
-  const Tuned tuned(problem, device);
-  return {{.variant = tuned.variant(), .launch = tuned, .vector_bits = tuned.vector_bits()}};
+  const int threads = device.info().processors;
+  return {
+      tuned_launcher(problem, device, threads, level2_bytes_per_thread(threads, data_caches()))};
 }
 
 }  // namespace gemmflops::cpu
