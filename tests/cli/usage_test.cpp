@@ -12,7 +12,8 @@ TEST(Usage, WithoutAGpuItMeasuresTheCpuAndSaysSo) {
   const Finished run = shell.run("CUDA_VISIBLE_DEVICES= gemmflops --n 96 --samples 3 -o rows.json");
   EXPECT_EQ(run.exit_code, 0) << run.err;
   EXPECT_TRUE(contains(run.err, "Measuring the CPU"));
-  for (const char* part : {"Measuring the CPU", "A(96×96)·B(96×96)", "fp32 peak = ", "vs blas"}) {
+  EXPECT_FALSE(contains(run.out, "Measuring the CPU"));
+  for (const char* part : {"A(96×96)·B(96×96)", "fp32 peak = ", "vs blas"}) {
     EXPECT_TRUE(contains(run.out, part));
   }
   std::vector<std::string> kernels;
@@ -20,7 +21,7 @@ TEST(Usage, WithoutAGpuItMeasuresTheCpuAndSaysSo) {
     kernels.push_back(row.kernel.value_or(""));
     EXPECT_TRUE(row.ok() && row.peak_source == "measured" && row.samples == 3) << show(row);
   }
-  EXPECT_EQ(kernels, (std::vector<std::string>{"naive", "tiled", "blas"}));
+  EXPECT_EQ(kernels, (std::vector<std::string>{"naive", "tiled", "tuned", "blas"}));
 }
 
 TEST(Usage, FlagsReachTheRow) {

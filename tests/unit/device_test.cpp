@@ -2,6 +2,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "device/cpu/caches.hpp"
 #include "device/cpu/scheduler.hpp"
 #include "device/cpu/system.hpp"
 #include "tests/support/cases.hpp"
@@ -99,6 +100,34 @@ TEST(System, TheTightestControlGroupOfVersionTwoCounts) {
   root.write("sys/fs/cgroup/cpu.max", "250000 100000\n");
   EXPECT_EQ(available_memory_bytes(root.folder()), 3000);
   EXPECT_EQ(cpu_quota(root.folder()), 3);
+}
+
+TEST(System, CachesAreSharedByThreadsOnlyOnceEveryCoreHasOne) {
+  const Shell root;
+  EXPECT_EQ(level2_bytes_per_thread(4, read_data_caches(root.folder())), 256 << 10);
+  EXPECT_FALSE(level_that_holds(1, 4, read_data_caches(root.folder())));
+
+  // Four cores of two threads each.
+  const std::string cpus = "sys/devices/system/cpu/cpu";
+  for (int cpu = 0; cpu < 8; ++cpu) root.write(cpus + std::to_string(cpu) + "/online", "1\n");
+  int index = 0;
+  for (const auto& [level, type, size, map] : {std::array{"1", "Data", "48K", "00,11"},
+                                               {"1", "Instruction", "32K", "00,11"},
+                                               {"2", "Unified", "1024K", "00,11"},
+                                               {"3", "Unified", "32768K", "00,ff"}}) {
+    const std::string cache = cpus + "0/cache/index" + std::to_string(index++);
+    root.write(cache + "/level", level);
+    root.write(cache + "/type", type);
+    root.write(cache + "/size", size);
+    root.write(cache + "/shared_cpu_map", map);
+  }
+  const std::vector<CpuCache> caches = read_data_caches(root.folder());
+  EXPECT_EQ(level2_bytes_per_thread(4, caches), 1 << 20);
+  EXPECT_EQ(level2_bytes_per_thread(8, caches), 512 << 10);
+  EXPECT_EQ(level_that_holds(40e3, 1, caches), "L1");
+  EXPECT_EQ(level_that_holds(3e6, 8, caches), "L2");
+  EXPECT_EQ(level_that_holds(3e6, 2, caches), "L3");
+  EXPECT_EQ(level_that_holds(40e6, 8, caches), "memory");
 }
 
 TEST(System, ControlGroupsOfVersionOneCount) {

@@ -39,6 +39,29 @@ TEST(Explanation, NamesWhatBoundsACase) {
   EXPECT_TRUE(contains(explanation({Dtype::kBf16, {}, 64, 64, 64}, 2e-6), "launch-bound"));
 }
 
+TEST(Explanation, SaysWhatIsKnownOfACpusGap) {
+  Row row = measured_row("blas");
+  row.device = "cpu";
+  row.bound = "compute";
+  row.cache = "cold";
+  row.peak_pct = 44;
+  row.processors = 2;
+  row.peak_vector_bits = 512;
+  row.fits_in = "L3";
+  const auto with = [&](Integer bits) {
+    row.vector_bits = bits;
+    return explain_gap(row).at(0);
+  };
+  EXPECT_EQ(
+      with(256),
+      "blas reaches 44% of peak: compute-bound on 2 threads, in 256-bit vectors, which allows "
+      "50% of a peak in 512-bit vectors; the matrices start in memory and fit the L3 cache.");
+  EXPECT_TRUE(contains(with(32), "one element at a time, which allows 6% of"));
+  EXPECT_TRUE(contains(with(512), "in 512-bit vectors as the peak is;"));
+  row.fits_in = "memory";
+  EXPECT_TRUE(contains(with({}), "on 2 threads; the matrices fit no cache."));
+}
+
 TEST(Explanation, BlamesNoLimitThatTheRowFarOutran) {
   // The scripted card takes 1 µs for an empty launch, and 40 µs for these skinny matrices' bytes.
   EXPECT_TRUE(contains(explanation({Dtype::kBf16, {}, 64, 64, 64}, 0.8e-6), "launch-bound"));
