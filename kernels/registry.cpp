@@ -1,6 +1,7 @@
 #include "kernels/registry.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/candidate_name.hpp"
 #include "kernels/cpu/cpu_kernels.hpp"
@@ -26,6 +27,9 @@ Refusal without_wgmma_code(const Problem& /*problem*/, const DeviceInfo& gpu) {
 Refusal onednn_refusal(const Problem& problem, const DeviceInfo& /*cpu*/) {
   if (problem.dtype == Dtype::kInt8 && (problem.alpha != 1 || problem.beta != 0))
     return "oneDNN applies alpha and beta in floats, which int8's sums don't fit";
+  if (problem.beta != 0 &&
+      !std::isnormal(static_cast<float>(problem.beta) / static_cast<float>(problem.alpha)))
+    return "oneDNN takes beta as a multiple of alpha";
   if (problem.alpha != 1 && problem.epilogue.bias)
     return "oneDNN would scale the bias by alpha too";
   return std::nullopt;

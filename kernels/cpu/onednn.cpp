@@ -84,14 +84,16 @@ auto attributes_for(const Problem& problem) {
     CHECKED(dnnl_post_ops_append_eltwise, steps.get(), function, static_cast<float>(factor), 0);
 #endif
   };
-  if (problem.alpha != 1) apply(dnnl_eltwise_linear, problem.alpha);
-  if (const auto beta = static_cast<float>(problem.beta); beta != 0) {
+  // Its fast kernels add C only as their first step, so alpha comes after.
+  if (problem.beta != 0) {
+    const auto beta = static_cast<float>(problem.beta / problem.alpha);
 #if DNNL_VERSION_MAJOR < 3
     CHECKED(dnnl_post_ops_append_sum, steps.get(), beta);
 #else
     CHECKED(dnnl_post_ops_append_sum, steps.get(), beta, 0, dnnl_data_type_undef);
 #endif
   }
+  if (problem.alpha != 1) apply(dnnl_eltwise_linear, problem.alpha);
   if (problem.epilogue.activation == Activation::kRelu) apply(dnnl_eltwise_relu, 0);
   if (problem.epilogue.activation == Activation::kGelu) apply(dnnl_eltwise_gelu_tanh, 0);
   auto attributes = CREATED(dnnl_primitive_attr_create, dnnl_primitive_attr_destroy);

@@ -52,7 +52,7 @@ TEST_P(CpuTuned, SmallProductsOnEachPath) {
                                               {16, 80, 256}, {32, 64, 64}};
   with_each_instruction([&] {
     for (std::size_t layout = 0; layout < kLayoutNames.size(); ++layout) {
-      for (const auto [m, n, k] : kShapes)
+      for (const auto& [m, n, k] : kShapes)
         expect_right({GetParam(), layout_at(layout), m, n, k}, 1);
     }
   });
@@ -93,7 +93,7 @@ TEST_P(CpuTuned, ThePeaksLoopRuns) {
 
 TEST(CpuTasks, EveryThreadHasWorkAndNoneMuchMore) {
   for (const int threads : {1, 2, 6, 16, 48, 128}) {
-    for (const auto [m, n] :
+    for (const auto& [m, n] :
          {std::pair<Index, Index>{4096, 4096}, {16, 65536}, {100000, 16}, {46341, 46341}}) {
       const Problem problem{Dtype::kFp32, {}, m, n, 4096};
       const auto [rows, columns] = cpu::task_size(problem, cpu::unit_for(problem), threads);

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "kernels/vendor.hpp"
 #include "probe/facts.hpp"
 #include "probe/precision.hpp"
 #include "probe/rates.hpp"
@@ -96,7 +97,8 @@ TEST_P(Probe, SmallFingerprintsChangeWithAnyByte) {
 
 TEST_P(Probe, SustainedRowsAreCheckedAndOnlyAGpuHasTransfers) {
   Method method;
-  method.kernels = sustained_kernels(GetParam());
+  method.kernels = sustained_kernels();
+  method = with_real_names(method, {}, GetParam(), all_kernels());
   method.sustain_seconds = 0.3;
   method.transfers = true;
   for (const Row& row :
