@@ -78,13 +78,23 @@ TEST(Dialects, EachGivesItsProductsInRowMajorTerms) {
   for (const auto& [text, cases] : samples()) {
     EXPECT_EQ(cases_in(text), cases) << text;
     EXPECT_EQ(cases_in("\xef\xbb\xbf" + replace_all(text, "\n", "\r\n")), cases) << text;
+    EXPECT_EQ(cases_in("```\n" + text + "```\n"), cases) << text;
+    if (text.find("-bench ") == std::string::npos && !text.starts_with("I!")) continue;
+    EXPECT_EQ(cases_in(replace_all(text, " ", "\u00a0")), cases) << text;
   }
+  EXPECT_EQ(cases_in("sep=;\n1;2;3\n"), "fp32 nn 1×2×3|");
 }
 
 TEST(Dialects, WhatCouldChangeTheProductIsNeverDropped) {
   for (const auto& sample :
        Samples{{"m,n,k,tA,tB\n1,2,3,T,N\n", "column-major"},
                {"m,n,k,transpose_a,transpose_b\n1,2,3,1,0\n", "row-major"},
+               {"B,m,n,k\nn/a,1,2,3\n7,1,2,3\n", "line 3: column B: it has both 'n/a' and '7'"},
+               {"B,m,n,k\n7,1,2,3\n#DIV/0!,1,2,3\n", "line 3: column B"},
+               {"I! cuBLAS (v12) function cublasSgemm_v2(cublasHandle_t) called:\n"
+                "i!  m: type=int; val=1\ni!  n: type=int; val=2\ni!  k: type=int; val=3\n"
+                "i!  m: type=int; val=4\n",
+                "line 5: the lines of two calls run together"},
                {"1 2 3 4\n", "add a header"},
                {"1,2,3\n#REF!,2,3\n", "line 2"},
                {"4 096 512\n", "add a header"},

@@ -109,7 +109,10 @@ ShapeList tally_lines(const NextChunk& next_chunk,
                       const std::function<std::optional<Call>(std::string_view line)>& read) {
   CallTally tally("line");
   std::size_t number = 1;
-  const auto take = [&](std::string_view text) {
+  const auto take = [&](std::string_view given) {
+    // A log that was copied from a web page has no-break spaces.
+    const std::string plain = replace_all(std::string(given), "\u00a0", " ");
+    std::string_view text = plain;
     const Index repeats = take_repeats(text);
     tally.take(number, repeats, [&] { return read(text); });
   };

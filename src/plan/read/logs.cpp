@@ -138,7 +138,12 @@ class ClassicCalls {
     const std::size_t value = line.find("; val=");
     if (value == kNowhere || line.find("POINTER") != kNowhere) return std::nullopt;
     const std::string_view text = line.substr(value + 6);
-    open_->set(line.substr(0, line.find(':')), trim(text.substr(0, text.find('('))));
+    const std::string_view name = trim(line.substr(0, line.find(':')));
+    if ((name == "m" || name == "n" || name == "k") && !open_->get(name).empty()) {
+      open_.reset();
+      throw BadInput("the lines of two calls run together");
+    }
+    open_->set(name, trim(text.substr(0, text.find('('))));
     return std::nullopt;
   }
 
@@ -164,7 +169,8 @@ ShapeList read_cublas_log(const NextChunk& next_chunk) {
 }
 
 bool is_other_log(std::string_view beginning) {
-  const auto has = [&](const char* mark) { return beginning.find(mark) != kNowhere; };
+  const std::string plain = replace_all(std::string(beginning), "\u00a0", " ");
+  const auto has = [&](const char* mark) { return plain.find(mark) != kNowhere; };
   // cuBLAS hands its calls to cuBLASLt, so a file with both logs has each twice.
   return !has("][Trace][cublasLt") && (has("hipblaslt-bench ") || has("rocblas-bench ") ||
                                        has("TunableOp_") || has("I! cuBLAS"));

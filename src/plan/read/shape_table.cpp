@@ -69,6 +69,7 @@ class TableReader {
     columns_.clear();
     width_ = cells_.size();
     unread_.clear();
+    first_b_.reset();
     results_ = has_column(cells_, "schema") && has_column(cells_, "status");
     // Benchmarks print a banner for each run, and a row for each kernel that they try.
     amid_prose_ |= has_column(cells_, "hipblasltgflops") || has_column(cells_, "rocblasgflops");
@@ -113,6 +114,7 @@ class TableReader {
     constexpr std::array<std::string_view, 7> kErrors{"#DIV/0!", "#N/A",  "#NAME?", "#NULL!",
                                                       "#NUM!",   "#REF!", "#VALUE!"};
     if (std::ranges::count(kErrors, trim(cells_[0])) > 0) return false;
+    if (trim(cells_[0]) == "```") return true;  // It was copied from Markdown.
     const auto is_size = [&](const char* column) { return all_digits(cell(column).substr(0, 1)); };
     return trim(cells_[0]).starts_with('#') && !(is_size("m") && is_size("n") && is_size("k"));
   }
@@ -194,13 +196,21 @@ class TableReader {
     return cell("A").ends_with(":row") || cell("A").ends_with(":column");
   }
 
+  /// A column B of numbers is the batch, and any other is the operand.
+  void take_b(ListedCase& listed) {
+    take("B", [&](std::string_view text) {
+      const bool is_number = all_digits(text.substr(0, 1));
+      if (!first_b_) first_b_ = text;
+      if (is_number != all_digits(first_b_->substr(0, 1))) {
+        throw BadInput(fmt::format(
+            "it has both '{:.30}' and '{:.30}', and a batch takes numbers alone", *first_b_, text));
+      }
+      if (is_number) listed.job.problem.batch = parse_size(csv_.plain_number(text, true));
+    });
+  }
+
   void take_dialect(ListedCase& listed) {
-    // A B that holds numbers is the batch, and any other is the operand.
-    if (all_digits(cell("B").substr(0, 1)) && !listed.gives("batch")) {
-      take("B", [&](std::string_view text) {
-        listed.job.problem.batch = parse_size(csv_.plain_number(text, true));
-      });
-    }
+    if (!listed.gives("batch")) take_b(listed);
     Translation translation;
     try {
       translation = apply_dialect([&](std::string_view column) { return cell(column); },
@@ -259,6 +269,7 @@ class TableReader {
   bool repeats_cases_ = false;
   std::vector<Unread> unread_;
   std::vector<std::string> extras_;
+  std::optional<std::string> first_b_;
   Cells cells_;
   std::map<std::string, std::size_t, std::less<>> columns_;
   std::size_t width_ = 0;

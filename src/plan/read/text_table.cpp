@@ -133,6 +133,8 @@ class Converter {
 
 /// Without its comment. A spreadsheet's error, such as #REF! or #N/A, is none.
 Cells bare_sizes(std::string_view line) {
+  // Markdown's fence, and Excel's line for the separator.
+  if (line.starts_with("```") || line.starts_with("sep=")) return {};
   const std::string_view first = trim(line.substr(0, line.find_first_of(",;\t")));
   const bool is_error = first.find(' ') == kNowhere &&
                         (first == "#N/A" || first.ends_with('!') || first.ends_with('?'));
