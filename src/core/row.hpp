@@ -71,7 +71,12 @@ using Real = std::optional<double>;
   FIELD(Text, scenario) \
   FIELD(Text, resizes) FIELD(Integer, resized_from) FIELD(Integer, resized_to) FIELD(Text, replaces) \
   \
-  FIELD(Integer, vector_bits) FIELD(Integer, peak_vector_bits) FIELD(Text, fits_in)
+  FIELD(Integer, vector_bits) FIELD(Integer, peak_vector_bits) FIELD(Text, fits_in) \
+  \
+  FIELD(Text, plugin_file) FIELD(Integer, launches) FIELD(Text, function) \
+  FIELD(Text, grid) FIELD(Text, block) FIELD(Integer, blocks) \
+  FIELD(Integer, registers) FIELD(Integer, local_bytes) FIELD(Integer, shared_bytes) \
+  FIELD(Integer, blocks_per_sm) FIELD(Real, occupancy_pct) FIELD(Real, plain_peak_gflops)
 // clang-format on
 
 /// A measurement is disturbed if other work held it up for at least this share of its time.
@@ -98,6 +103,8 @@ struct Build {
   Text flags;
   /// Of its code and those flags.
   std::string digest;
+  /// As it was named. It tells nothing apart.
+  Text file = {};
 };
 
 /// By the kernel's name.

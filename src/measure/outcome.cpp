@@ -179,6 +179,7 @@ Row make_row(const Case& job, const std::string& kernel, const Outcome& outcome,
   if (row.peak_is_disturbed()) {
     append_item(row.notes, "the CPU was busy with other work while its peak was measured");
   }
+  if (outcome.footprint) add_footprint(row, *outcome.footprint, device);
   if (outcome.settled) add_endurance(row, job.problem, *outcome.settled);
   if (outcome.transfer_seconds) row.transfer_ms = rounded(*outcome.transfer_seconds * 1e3, kFine);
   if (const Text warning = low_clock_warning(row, info)) append_item(row.notes, *warning);

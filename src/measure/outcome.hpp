@@ -5,6 +5,7 @@
 
 #include "core/row.hpp"
 #include "measure/check/verify.hpp"
+#include "measure/footprint.hpp"
 #include "measure/timing/sustain.hpp"
 
 namespace gemmflops {
@@ -20,6 +21,7 @@ struct Outcome {
   /// Of the time in which it was timed, the share that other work took.
   double lost_share = 0;
   std::optional<Settled> settled{};
+  std::optional<Footprint> footprint{};
   std::optional<double> transfer_seconds{};
   std::optional<Verdict> verdict{};
   std::optional<int> vector_bits{};

@@ -130,6 +130,7 @@ void Trial::finish() {
   outcome_.verdict = referee_.check(timed_, kCheckSeconds);
   referee_.check_on_revealing_data(timed_);
   if (runner_.kernel.is_plugin && outcome_.reading) {
+    outcome_.footprint = footprint_of(*timed_.batch, timed_.launches());
     audit_.ambush_launches(candidates_[0].launch, timed_);
     referee_.check_speed_is_possible(outcome_.reading->seconds);
     audit_.confirm_time(candidates_[0].launch, timed_, outcome_.reading->seconds);

@@ -101,7 +101,7 @@ Plugins load_plugins(const PluginFlags& flags, const std::vector<DeviceChoice>& 
         const std::string name = stem + suffix_of(combination);
         // What it takes is known once it is loaded, which may crash and so is left to `prepare`.
         plugins.kernels.push_back({name, device, "a plugin", Support::everything(), prepare, true});
-        plugins.builds[device][name] = build;
+        plugins.builds[device][name] = {build.flags, build.digest, file};
         defined |= !combination.empty();
       }
     });

@@ -7,13 +7,6 @@
 namespace gemmflops {
 namespace {
 
-/// "my_kernel" for "my_kernel[TILE=64]".
-Text swept_plugin(const Row& row) {
-  const std::string name = row.kernel.value_or("");
-  if (!row.plugin_digest || !name.ends_with(']')) return std::nullopt;
-  return name.substr(0, name.rfind('['));
-}
-
 std::string lead_in_words(const Row& best, const Row& next) {
   const double lead_pct = 100 * (best.gflops.value_or(0) / next.gflops.value_or(1) - 1);
   const bool unsure = lead_pct <= best.noise_pct.value_or(0) + next.noise_pct.value_or(0);
@@ -22,6 +15,12 @@ std::string lead_in_words(const Row& best, const Row& next) {
 }
 
 }  // namespace
+
+Text swept_plugin(const Row& row) {
+  const std::string name = row.kernel.value_or("");
+  if (!row.plugin_digest || !name.ends_with(']')) return std::nullopt;
+  return name.substr(0, name.rfind('['));
+}
 
 std::vector<std::string> best_combinations(Rows rows) {
   Groups<std::vector<const Row*>> sweeps;

@@ -182,6 +182,8 @@ std::vector<std::string> conclusions(Rows rows) {
     std::ranges::copy_if(rows, std::back_inserter(plugins),
                          [](const Row& row) { return row.plugin_digest && row.gflops; });
     const auto best = best_rows(plugins.empty() ? rows : Rows(plugins), [](const Row& row) {
+      if (row.plugin_digest)
+        return shown(row.device_name) + swept_plugin(row).value_or(shown(row.kernel));
       // An emulation is held against another peak, and would answer another question.
       return row.math == row.dtype ? shown(row.device_name) : "";
     });
@@ -191,6 +193,7 @@ std::vector<std::string> conclusions(Rows rows) {
         lines.push_back((varies(rows, &Row::device_name) ? shown(row->device_name) + ": " : "") +
                         line);
       }
+      std::ranges::move(explain_launch(*row), std::back_inserter(lines));
     }
     return lines;
   }

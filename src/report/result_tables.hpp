@@ -30,10 +30,17 @@ std::vector<Table> advice_tables(Rows rows);
 /// For each kernel that has a speedup in many rows: their mean, share of losses and worst.
 std::optional<Table> speedup_summary(Rows rows);
 
+/// "my_kernel" for "my_kernel[TILE=64]". Empty for a row that is no combination of `--define`.
+Text swept_plugin(const Row& row);
+
 /// For each case of a plugin that ran with several combinations of `--define`: the fastest.
 std::vector<std::string> best_combinations(Rows rows);
 
 /// Up to two sentences on what keeps a row from the peak, from its own fields alone.
 std::vector<std::string> explain_gap(const Row& row);
+
+/// For a plugin on a GPU: how its launch fills the card, its likeliest limit where the figures show
+/// one, and the command that profiles it.
+std::vector<std::string> explain_launch(const Row& row);
 
 }  // namespace gemmflops

@@ -45,6 +45,7 @@ void work(const Toolbox& toolbox, const Job& job, std::size_t first, Faults faul
       if (build == job.builds.end()) continue;
       row.plugin_flags = build->second.flags;
       row.plugin_digest = build->second.digest;
+      row.plugin_file = build->second.file;
     }
     send(to_parent, {{"rows", RowWriter(Format::kJsonLines).add(rows)}});
     for (const Row& row : rows) {

@@ -258,6 +258,9 @@ TEST_F(Plugins, OnAGpuOnlyWorkThatIsTimedCanPass) {
   EXPECT_TRUE(rows[0].ok() && rows[0].baseline == "cublas" &&
               (!rows[0].notes || rows[0].time_is_disturbed()))
       << show(rows[0]);
+  EXPECT_TRUE(rows[0].launches == 1 && rows[0].grid == "4096x1x1" && rows[0].block == "256x1x1" &&
+              rows[0].registers > 0 && rows[0].occupancy_pct > 0)
+      << show(rows[0]);
   for (const Row& row : {rows[1], rows[2]})
     EXPECT_TRUE(row.ok() && contains(row.notes, "device-wide synchronise")) << show(row);
   EXPECT_TRUE(failed_as(rows[3], status::kWrong, "C["));

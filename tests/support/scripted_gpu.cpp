@@ -22,7 +22,7 @@ DeviceInfo gpu_info(std::string name, int compute_capability, int sms, double ma
   return gpu;
 }
 
-class ScriptedGpu::ScriptedBatch : public Batch {
+class ScriptedGpu::ScriptedBatch : public Batch, public HasGrids {
  public:
   ScriptedBatch(ScriptedGpu& gpu, const Problem& problem, Launch launch,
                 std::vector<Operands> operands)
@@ -37,6 +37,13 @@ class ScriptedGpu::ScriptedBatch : public Batch {
     const bool on_new_inputs = std::exchange(gpu_.inputs_are_new_, false);
     return {gpu_.seconds(problem_, on_new_inputs) * static_cast<double>(operands_.size()) * times,
             gpu_.clock_mhz};
+  }
+
+  [[nodiscard]] std::vector<Grid> grids() const override {
+    std::vector<Grid> all;
+    for (std::size_t i = 0; i < operands_.size(); ++i)
+      all.insert(all.end(), gpu_.grids.begin(), gpu_.grids.end());
+    return all;
   }
 
  private:

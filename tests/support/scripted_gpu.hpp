@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "device/cpu/cpu_device.hpp"
+#include "device/grids.hpp"
 #include "kernels/kernel.hpp"
 
 namespace gemmflops::test {
@@ -24,6 +25,8 @@ class ScriptedGpu : public CpuDevice {
   };
   std::optional<double> clock_mhz;
   Sensors sensors;
+  /// Of one launch.
+  std::vector<Grid> grids;
   double lost_share = 0;
   /// Otherwise only a run on poisoned outputs does the work, which is quicker.
   bool always_works = false;
