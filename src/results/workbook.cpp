@@ -24,6 +24,8 @@ namespace {
 constexpr std::size_t kRowsPerSheet = LXW_ROW_MAX - 1;
 constexpr std::size_t kMostCellBytes = 32767;
 
+constexpr lxw_col_t kColumns = kFields.size();
+
 void check(lxw_error error) {
   if (error != LXW_NO_ERROR) throw std::runtime_error(lxw_strerror(error));
 }
@@ -82,10 +84,10 @@ class Workbook {
 
   void add_sheet(const std::string& name, std::span<const Row> rows) {
     sheet_ = made(workbook_add_worksheet(book_.get(), name.c_str()));
-    for (column_ = 0, row_ = 0; column_ < kFields.size(); ++column_) add_header(rows);
+    for (column_ = 0, row_ = 0; column_ < kColumns; ++column_) add_header(rows);
     for (const Row& row : rows) {
       ++row_;
-      for (column_ = 0; column_ < kFields.size(); ++column_) {
+      for (column_ = 0; column_ < kColumns; ++column_) {
         std::visit(
             [&](auto member) {
               if (const auto& value = row.*member) add_cell(*value);
@@ -95,7 +97,7 @@ class Workbook {
     }
     require_room(sheet_->optimize_tmpfile);
     worksheet_freeze_panes(sheet_, 1, 0);
-    check(worksheet_autofilter(sheet_, 0, 0, row_, kFields.size() - 1));
+    check(worksheet_autofilter(sheet_, 0, 0, row_, kColumns - 1));
   }
 
   void close() { check(workbook_close(book_.release())); }
