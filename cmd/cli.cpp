@@ -27,7 +27,7 @@ Examples:
   gemmflops --n 4096
   gemmflops --n 256:8192:x2 --dtype bf16,fp32 -o sweep.csv
   gemmflops --m 2048 --n 50257,50304 --k 768 --dtype bf16 --layout nt --kernel cublas --json
-  gemmflops --shapes model.csv --dtype bf16 --kernel cublas -o run.csv -o run.html --resume
+  gemmflops --shapes model.csv --dtype bf16 --kernel tuned,vendor -o run.csv -o run.html --resume
   gemmflops --model Qwen3-30B-A3B/config.json --tokens 16,4096 --advise -o report.html
   CUBLASLT_LOG_LEVEL=2 CUBLASLT_LOG_FILE=app.log ./app; gemmflops --shapes app.log --kernel cublas
   gemmflops --config llm -o today.json && gemmflops compare last-month.json today.json
@@ -117,8 +117,9 @@ void declare(CLI::App& app, MeasureFlags& flags) {
   model.flag("--train", request.train, "The two backward products as well");
 
   const FlagGroup method(app, "Measuring");
-  method.list("--kernel", request.kernel, "LIST",
-              "Names from `gemmflops kernels`, or all; tuned:3 or cublas:all for candidates");
+  method.list(
+      "--kernel", request.kernel, "LIST",
+      "Names from `gemmflops kernels`, vendor or all; tuned:3 or cublas:all for candidates");
   method.value("--baseline", request.baseline, "KERNEL",
                "What speedup is against (default: cuBLAS, or BLAS)");
   method.list("--plugin", flags.plugins.files, "FILE",

@@ -14,15 +14,23 @@ struct Layouts {
   std::vector<std::string> layouts;
 };
 
+/// A CPU's library says only when asked what it has for this CPU, and asking costs little there.
+bool takes(const Kernel& kernel, const Problem& problem, Device& device) try {
+  if (kernel.support.refusal(problem, device.info())) return false;
+  return kernel.device == DeviceKind::kGpu || !kernel.prepare(problem, device).empty();
+} catch (const Unsupported&) {
+  return false;
+}
+
 /// What a kernel takes at an aligned size. Rules about other sizes show as a row's reason.
-std::vector<Layouts> support_of(const Kernel& kernel, const DeviceInfo& device) {
+std::vector<Layouts> support_of(const Kernel& kernel, Device& device) {
   constexpr Index kAligned = 1024;
   std::vector<Layouts> supported;
   for (const DtypeInfo& dtype : kDtypes) {
     Layouts support{std::string(dtype.name), {}};
     for (std::size_t i = 0; i < kLayoutNames.size(); ++i) {
       const Problem problem{dtype.dtype, layout_at(i), kAligned, kAligned, kAligned};
-      if (!kernel.support.refusal(problem, device)) {
+      if (takes(kernel, problem, device)) {
         support.layouts.emplace_back(kLayoutNames.at(i));
       }
     }
@@ -49,7 +57,8 @@ std::string in_words(const std::vector<Layouts>& supported) {
 int kernels_command(const KernelsFlags& flags, const Toolbox& toolbox, Console& console) {
   const DeviceChoice choice = choose_device(flags.device);
   if (choice.why_not_gpu) console.notice("Listing for the CPU, because " + *choice.why_not_gpu);
-  const DeviceInfo device = toolbox.open(choice)->info();
+  const std::unique_ptr<Device> opened = toolbox.open(choice);
+  const DeviceInfo& device = opened->info();
 
   Json list = Json::array();
   std::string text = fmt::format("Kernels on {} (--device {})\n\n", device.name, device.id);
@@ -57,7 +66,7 @@ int kernels_command(const KernelsFlags& flags, const Toolbox& toolbox, Console& 
   for (const Kernel& kernel : toolbox.kernels) {
     const bool here = kernel.device == device.kind;
     const std::vector<Layouts> supported =
-        here ? support_of(kernel, device) : std::vector<Layouts>{};
+        here ? support_of(kernel, *opened) : std::vector<Layouts>{};
     Json supports = Json::object();
     for (const Layouts& support : supported) supports[support.dtype] = support.layouts;
     list.push_back({{"name", kernel.name},
@@ -77,6 +86,7 @@ int kernels_command(const KernelsFlags& flags, const Toolbox& toolbox, Console& 
       elsewhere.push_back(kernel.name);
     }
   }
+  text += "\nvendor is the device's library, and vendor-best the most that its libraries can do.\n";
   text += fmt::format("\nOn {}: {}\n", device.kind == DeviceKind::kGpu ? "the CPU" : "a GPU",
                       fmt::join(elsewhere, ", "));
   console.result(flags.json ? json_text(list) + '\n' : text);
