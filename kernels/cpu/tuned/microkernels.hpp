@@ -44,11 +44,32 @@ void dot_products(TileWork& work, const auto& load_b, typename I::Sum (&totals)[
 
 /// What the 128 that was added to each byte of an unsigned B has added to each row's sums.
 template <class I, int kRows>
-void excess_of_rows(TileWork& work, typename I::Sum (&excess)[kRows]) {
-  if constexpr (I::kUnsignedB) {
+[[gnu::noinline]] void find_excess(TileWork& work, typename I::Sum (&excess)[kRows]) {
+  I::Set::run([&] {
     const auto offsets = [](typename I::Lanes& b, Index, std::size_t) { b += 0x80808080U; };
-    dot_products<I>(work, offsets, excess);
-  }
+    if (work.a.step_pitch == sizeof(typename I::Lane))
+      return dot_products<I>(work, offsets, excess);
+
+    // The rows take turns along this strip, which ends in zeros. Three vectors hold whole steps.
+    constexpr int kVectors = 3;
+    static_assert(kVectors * I::kLanes % kTileRows<I> == 0);
+    typename I::Lanes b = {};
+    offsets(b, 0, 0);
+    typename I::Sums sums[kVectors] = {};
+    for (Index offset = 0; offset < work.steps * work.a.step_pitch;) {
+#pragma GCC unroll 3
+      for (int i = 0; i < kVectors; ++i, offset += I::Set::kBytes) {
+        typename I::Lanes a;
+        load(a, work.a.first + offset);
+        I::add(sums[i], a, b);
+      }
+    }
+    typename I::Sum lanes[kVectors * I::kLanes / kTileRows<I>][kTileRows<I>];
+    std::memcpy(lanes, sums, sizeof lanes);
+    for (const auto& step : lanes) {
+      for (int row = 0; row < kRows; ++row) excess[row] += step[row];
+    }
+  });
 }
 
 template <class I, int kRows>
@@ -61,7 +82,7 @@ void multiply_column(TileWork& work) {
       std::memcpy(&b, work.b.first + offset, bytes);
     };
     dot_products<I>(work, load_b, totals);
-    excess_of_rows<I>(work, excess);
+    if constexpr (I::kUnsignedB) find_excess<I>(work, excess);
     for (int row = 0; row < kRows; ++row) {
       Sum sum = 0;
       if (work.earlier != nullptr) load(sum, work.earlier + row * kTileVectors<I> * I::Set::kBytes);
@@ -77,7 +98,7 @@ void multiply_tile(TileWork& work) {
     constexpr Index kBytes = I::Set::kBytes;
     constexpr Index kTilePitch = kTileVectors<I> * kBytes;
     typename I::Sum excess[kRows] = {};
-    excess_of_rows<I>(work, excess);
+    if constexpr (I::kUnsignedB) find_excess<I>(work, excess);
     typename I::Sums sums[kRows][kVectors];
 #pragma GCC unroll 24
     for (int i = 0; i < kRows * kVectors; ++i) {

@@ -67,7 +67,9 @@ void pack_across(const Panel& panel, std::byte* strips, Index strip_pitch) {
   constexpr Index kStepBytes = kWidth * sizeof(Lane);
   alignas(kCacheLine) Element spare[I::kGroup][kLongestRun];
   alignas(kCacheLine) Lane woven[kLongestRun];
-  const Index steps = round_up<Index>(ceil_div<Index>(panel.depth, I::kGroup), kGrain<I>);
+  // find_excess reads on to the end of a turn.
+  constexpr Index kMultiple = I::kUnsignedB && !kIsB ? kStepsPerTurn : kGrain<I>;
+  const Index steps = round_up(ceil_div<Index>(panel.depth, I::kGroup), kMultiple);
   for (Index first = 0; first < panel.side; first += kLongestRun) {
     const Panel part = panel.sides(first, kLongestRun);
     const Index count = round_up(part.side, kWidth);
