@@ -73,8 +73,8 @@ std::vector<Kernel> built_in_kernels() {
       {"naive", kCpu, "one loop nest an element", wide, cpu::prepare_naive, false, {1}},
       {"tiled", kCpu, "blocks that fit the cache", wide, cpu::prepare_tiled},
       {"tuned", kCpu, "packed blocks, and tiles in vector registers", any, cpu::prepare_tuned},
-      {"blas", kCpu, "the BLAS library", wide.without(Feature::kEpilogue), cpu::prepare_blas},
       {"onednn", kCpu, "oneDNN's matmul", onednn, cpu::prepare_onednn},
+      {"blas", kCpu, "the BLAS library", wide.without(Feature::kEpilogue), cpu::prepare_blas},
   };
   // clang-format on
 }

@@ -23,9 +23,11 @@ namespace {
 void* symbol(const char* name) {
   static const std::string kFile = fmt::format("libdnnl.so.{}", DNNL_VERSION_MAJOR);
   static void* const kLibrary = dlopen(kFile.c_str(), RTLD_NOW | RTLD_LOCAL);
-  void* const address = kLibrary == nullptr ? nullptr : dlsym(kLibrary, name);
-  if (address == nullptr)
-    throw Unsupported(kFile + " won't load; install oneDNN, or add its folder to LD_LIBRARY_PATH");
+  static const std::string kFailure = kLibrary == nullptr ? dlerror() : "";
+  if (kLibrary == nullptr)
+    throw Unsupported(kFailure + "; install oneDNN, or add its folder to LD_LIBRARY_PATH");
+  void* const address = dlsym(kLibrary, name);
+  if (address == nullptr) throw Unsupported(fmt::format("{} has no {}", kFile, name));
   return address;
 }
 

@@ -20,7 +20,8 @@ class Build : public ::testing::Test {
   /// Runs the command on a machine with these cards, and gives what it printed.
   std::string run(const std::string& command, const std::string& cards = "") {
     const Finished finished = shell_.run(
-        "set -e; chmod +x bin/* build/gemmflops; unset CUDAARCHS CUDACXX CUDA_HOME CUDA_PATH; "
+        "set -e; chmod +x bin/* build/gemmflops; unset CUDAARCHS CUDACXX CUDA_HOME CUDA_PATH "
+        "GEMMFLOPS_WERROR; "
         "root='" GEMMFLOPS_SOURCE_DIR
         "'; "
         "export REAL_CMAKE=$(command -v cmake) PATH=$PWD/bin:$PATH GEMMFLOPS_BUILD_DIR=$PWD/build "

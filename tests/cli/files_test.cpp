@@ -35,7 +35,7 @@ TEST_F(Files, EveryFormatHasTheSameRows) {
       "-o a.json -o 'new/{host}-{rank}.jsonl' -o a.CSV -o a.md -o a.txt");
   EXPECT_EQ(run.exit_code, 0) << run.err;
   const std::vector<Row> rows = shell_.rows_in("a.json");
-  ASSERT_EQ(rows.size(), 6U);
+  ASSERT_EQ(rows.size(), 8U);
   EXPECT_EQ(rows[0].label, "=a,\"b\"\n<b>");
   EXPECT_TRUE(read_rows(run.out) == rows);
   EXPECT_TRUE(shell_.rows_in("new/" + host_name().value_or("") + "-0.jsonl") == rows);

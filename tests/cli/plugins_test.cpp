@@ -134,7 +134,7 @@ TEST_F(Plugins, OneFromBeforeVersionTwoGetsNoNewAxis) {
   ASSERT_EQ(rows.size(), 21U) << run.err;
   EXPECT_TRUE(rows[0].ok() && failed_as(rows[1], status::kError, "it was launched"));
   for (const Row& row : std::span(rows).subspan(3)) {
-    EXPECT_TRUE(row.kernel == "blas" ||
+    EXPECT_TRUE(row.kernel == "blas" || row.kernel == "onednn" ||
                 failed_as(row, status::kUnsupported, "gemmflops_plugin.takes"))
         << show(row);
   }

@@ -122,6 +122,12 @@ TEST(Usage, KernelsListsWhatEachTakes) {
   const auto list = nlohmann::json::parse(shell.run("gemmflops kernels --device cpu --json").out);
   EXPECT_EQ(list.back().at("name"), "blas");
   EXPECT_EQ(list.back().at("supports").at("fp32").size(), 4U);
+  // What it lists, it runs.
+  const nlohmann::json& onednn = list.at(list.size() - 2).at("supports");
+  const Finished run =
+      shell.run("gemmflops $QUICK --n 64 --once --dtype fp32,bf16,int8 --kernel onednn --json");
+  for (const Row& row : run.rows())
+    EXPECT_EQ(row.ok(), onednn.contains(row.dtype.value_or(""))) << show(row);
   EXPECT_EQ(list.front().at("on"), "gpu");
   EXPECT_TRUE(list.front().at("supports").empty());
 }

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "core/embedded.hpp"
+#include "kernels/vendor.hpp"
 #include "plan/plan.hpp"
 #include "tests/support/cases.hpp"
 #include "tests/support/rows.hpp"
@@ -13,7 +14,7 @@ using Lines = std::vector<std::string>;
 std::vector<Case> cases_of(std::string_view text, const Request& flags = {}) {
   Suite suite = parse_suite(text, {});
   suite.name = "s.json";
-  Catalogue catalogue{{}, {}, {"cublas"}, 4096};
+  Catalogue catalogue{{kVendor, kVendorBest}, {}, {"cublas"}, 4096};
   for (const Kernel& kernel : all_kernels()) catalogue.known_kernels.emplace_back(kernel.name);
   return make_plan(flags, catalogue, suite).cases;
 }
