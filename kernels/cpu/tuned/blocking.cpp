@@ -9,8 +9,9 @@ namespace {
 /// With so few rows against it, an operand is used too little to repay a copy.
 constexpr Index kFewRows = 32;
 
-/// The steps of a block whose B is read once, from memory, along that many lines at a time.
+// The block of a B that is read once, from memory. The next one is prefetched as this one is used.
 constexpr Index kStreamedSteps = 32;
+constexpr Index kStreamedLineBytes = 512;
 
 constexpr Index kMostSteps = 4096;
 
@@ -73,17 +74,19 @@ Blocking blocking_for(const Panel& a, const Panel& b, const Unit& unit, Index le
   blocking.packs_b = !b_in_place || (!blocking.by_dots && (b.k_major || a.side > kFewRows));
 
   Index most_steps = usual_steps(unit, level2_bytes);
+  Index most_columns = kLongestRun;
   if (a.side <= kFewRows && !b.k_major && steps * width > room / 8) {
     most_steps = kStreamedSteps;
+    most_columns = std::min(most_columns, kStreamedLineBytes / size_of(b.scalar));
   } else if (a.k_major && width * most_steps < room && width <= kLongestRun) {
     // A narrow B leaves room to read A's lines in longer runs.
     most_steps = std::min(room / (width + unit.tile_rows), kMostSteps);
   }
   const Index block_steps = std::min(steps, equal_parts(steps, most_steps, kStepsPerTurn));
   blocking.depth = block_steps * unit.group;
-  blocking.columns = equal_parts(b.side, std::clamp(room / block_steps, Index{1}, kLongestRun),
+  blocking.columns = equal_parts(b.side, std::clamp(room / block_steps, Index{1}, most_columns),
                                  unit.tile_columns());
-  if (width * block_steps <= room + room / 4 && width <= kLongestRun) blocking.columns = width;
+  if (width * block_steps <= room + room / 4 && width <= most_columns) blocking.columns = width;
   return blocking;
 }
 

@@ -46,7 +46,7 @@ void offset_b(T& lanes) {
 template <class I, bool kIsB>
 void pack_lines(const Panel& panel, std::byte* lines, Index pitch) {
   I::Set::run([&] {
-    const Index length = round_up<Index>(panel.depth, I::kGroup * kGrain<I>);
+    const auto length = round_up<Index>(panel.depth, I::kGroup * kGrain<I>);
     for (Index line = 0; line < panel.side; ++line) {
       auto* const to = reinterpret_cast<typename I::Element*>(lines + line * pitch);
       const auto* const run = read_run<I>(panel, line, 0, length, to);
@@ -98,7 +98,7 @@ void pack_across(const Panel& panel, std::byte* strips, Index strip_pitch) {
           for (int i = 0; i < kTileVectors<I>; ++i) {
             typename I::Lanes vector;
             std::memcpy(&vector, lanes + j + i * I::kLanes, sizeof vector);
-            std::memcpy(to + i * sizeof vector, &vector, sizeof vector);
+            std::memcpy(to + i * I::Set::kBytes, &vector, sizeof vector);
           }
         } else {
           std::memcpy(to, lanes + j, kStepBytes);

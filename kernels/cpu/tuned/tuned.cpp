@@ -61,14 +61,15 @@ class Tuned {
 
   void operator()(const Operands& operands, void* /*stream*/) const {
     if (tasks() == 1) return run_task(operands, 0, 0);
-    // A batch of tiny matrices would spend its time on handing them out.
-    const Index at_once = std::max<Index>(1, tasks() / (64 * Index{threads_}));
-#pragma omp parallel for num_threads(threads_) schedule(dynamic, at_once)
+#pragma omp parallel for num_threads(threads_) schedule(dynamic, tasks_at_once())
     for (Index task = 0; task < tasks(); ++task) run_task(operands, task, omp_get_thread_num());
   }
 
  private:
   [[nodiscard]] Index tasks() const { return problem_.batch * down_ * across_; }
+
+  /// A batch of tiny matrices would spend its time on handing them out.
+  [[nodiscard]] Index tasks_at_once() const { return 1 + tasks() / (64 * Index{threads_}); }
 
   void run_task(const Operands& operands, Index task, int thread) const {
     std::byte* const own = scratch_ + thread * thread_bytes_;

@@ -19,7 +19,7 @@ struct Instruction {
   using Set = InstructionSet;
   using Element = StoredElement;
   using Sum = SumOfProducts;
-  static constexpr int kGroup = sizeof(Sum) / sizeof(Element);
+  static constexpr int kGroup = int{sizeof(Sum)} / int{sizeof(Element)};
   static constexpr int kLanes = Set::kBytes / sizeof(Sum);
   using Lane = std::conditional_t<kGroup == 1, Sum, std::uint32_t>;
   using Lanes = Vector<Lane, Set::kBytes>;
