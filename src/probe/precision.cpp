@@ -115,12 +115,12 @@ std::vector<Accuracy> survey(Function function, std::uint32_t seed, Device* gpu)
 std::vector<double> newton_steps_to_sqrt(double value, double start) {
   constexpr std::size_t kMostSteps = 6;
   std::vector<double> steps;
-  for (double root = start; std::isnormal(root) && steps.size() < kMostSteps;
-       steps.push_back(root)) {
+  double root = start;
+  while (std::isnormal(root) && steps.size() < kMostSteps) {
     // The fused residual is exact, so the steps end on the correctly rounded root.
     const double next = root + std::fma(-root, root, value) / (2 * root);
     if (next == root) break;
-    root = next;
+    root = steps.emplace_back(next);
   }
   return steps;
 }

@@ -53,7 +53,7 @@ void name_real_kernels(Job& job, const Toolbox& toolbox) {
         std::ranges::find_if(known, [&](const auto& other) { return *other == method; });
     own.method = same != known.end()
                      ? *same
-                     : known.emplace_back(std::make_shared<const Method>(std::move(method)));
+                     : known.emplace_back(std::make_shared<Method>(std::move(method)));
   }
 }
 

@@ -141,7 +141,7 @@ TEST_F(Python, CompilingIsNeitherTimedNorAHang) {
 TEST_F(Python, DefinesOverrideItsGlobalsAndEachFileHasItsOwnNeighbours) {
   for (const std::string folder : {"one", "two"}) {
     shell_.write(folder + "/helper.py", "NAME = '" + folder + "'");
-    write_kernel(folder + "/" + folder + ".py", "pass",
+    write_kernel((std::filesystem::path(folder) / folder).concat(".py"), "pass",
                  "import helper\nA, B = 0, 0\nassert A != 3\nTWICE = 2 * A\n"
                  "def decline(p): return f'{helper.NAME} {TWICE} {B!r} {p.k}'");
   }

@@ -97,7 +97,7 @@ TEST(CpuTasks, EveryThreadHasWorkAndNoneMuchMore) {
          {std::pair<Index, Index>{4096, 4096}, {16, 65536}, {100000, 16}, {46341, 46341}}) {
       const Problem problem{Dtype::kFp32, {}, m, n, 4096};
       const auto [rows, columns] = cpu::task_size(problem, cpu::unit_for(problem), threads);
-      const Index rounds = ceil_div<Index>(ceil_div(m, rows) * ceil_div(n, columns), threads);
+      const auto rounds = ceil_div<Index>(ceil_div(m, rows) * ceil_div(n, columns), threads);
       const double busiest = real(rounds * std::min(rows, m) * std::min(columns, n));
       EXPECT_LT(busiest * threads / real(m * n), 1.15) << threads << ' ' << m << ' ' << n;
     }

@@ -30,7 +30,7 @@ QUICK="--device cpu --samples 2 --peak 1e6"
 )" + script);
   setenv("TEST_BINARIES", fs::canonical("/proc/self/exe").parent_path().c_str(), 1);
   setenv("TEST_FOLDER", folder_.c_str(), 1);
-  const int status =
+  const int status =  // NOLINTNEXTLINE(bugprone-command-processor): a shell is what is tested in.
       std::system(R"(cd "$TEST_FOLDER" && exec bash .script >.out 2>.err </dev/null)");
   return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, read(".out"), read(".err")};
 }
