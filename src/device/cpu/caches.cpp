@@ -27,7 +27,9 @@ int count_cpus(const std::string& mask) {
 
 }  // namespace
 
-int CpuCache::copies_for(int threads) const { return std::clamp(cpus / sharers, 1, threads); }
+int CpuCache::copies_for(int threads) const {
+  return std::max(1, std::min(cpus / sharers, threads));
+}
 
 std::vector<CpuCache> read_data_caches(const std::filesystem::path& root) {
   const std::filesystem::path folder = root / "sys/devices/system/cpu";
