@@ -23,7 +23,10 @@ class Owner {
   /// All that a command prints, which must succeed and alarm nobody.
   [[nodiscard]] std::string calmly(const std::string& arguments) const {
     const Finished finished = run(arguments);
-    const std::string text = finished.out + finished.err;
+    std::string text = finished.out + finished.err;
+    // The sanitizers' build has this warning, which is not about the card.
+    if (const auto at = text.find("warning: debug build"); at != std::string::npos)
+      text.erase(at, text.find('\n', at) - at);
     EXPECT_EQ(finished.exit_code, 0) << text;
     for (const char* alarm : {"warning", "throttled", "disturbed", "maximum", "emulation"})
       EXPECT_FALSE(contains(text, alarm)) << text;
