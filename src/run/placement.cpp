@@ -47,13 +47,13 @@ void name_real_kernels(Job& job, const Toolbox& toolbox) {
   // Cases share their methods, as there can be a million of them.
   std::map<const Method*, std::vector<std::shared_ptr<const Method>>> named;
   for (Case& own : job.cases) {
-    Method method = with_real_names(*own.method, own.problem, job.device.kind, toolbox.kernels);
+    const Method method =
+        with_real_names(*own.method, own.problem, job.device.kind, toolbox.kernels);
     auto& known = named[own.method.get()];
     const auto same =
         std::ranges::find_if(known, [&](const auto& other) { return *other == method; });
-    own.method = same != known.end()
-                     ? *same
-                     : known.emplace_back(std::make_shared<Method>(std::move(method)));
+    own.method =
+        same != known.end() ? *same : known.emplace_back(std::make_shared<const Method>(method));
   }
 }
 
