@@ -18,19 +18,23 @@ constexpr Index kMostSteps = 4096;
 /// MN-major, so that whole cache lines are read. A multiple of every tile's rows.
 constexpr Index kRowsPackedAcross = 96;
 
-/// B's block has half of the cache, as A and the sums pass through it too.
+/// B's block has half of the cache, as A, the sums and the next block pass through it too. Vectors
+/// gain nothing from a larger block than this, and lose where another thread shares the cache.
 Index block_lanes(const Unit& unit, Index level2_bytes) {
-  return level2_bytes / 2 / unit.lane_bytes;
+  constexpr Index kMostBytesOnVectors = Index{512} << 10;
+  const Index bytes = level2_bytes / 2;
+  return (unit.grain > 1 ? bytes : std::min(bytes, kMostBytesOnVectors)) / unit.lane_bytes;
 }
 
 /// Each block reads a strip of A, and reads and writes the sums: twice as deep as wide moves least.
 Index usual_steps(const Unit& unit, Index level2_bytes) {
   const auto steps = static_cast<Index>(std::sqrt(2 * real(block_lanes(unit, level2_bytes))));
-  // A strip of A should stay in the level-1 cache.
-  constexpr Index kMostStripBytes = Index{32} << 10;
+  // A strip of A should stay in the level-1 cache. But tiles are so fast that the sums' trips to
+  // memory cost them more.
+  const Index most_strip_bytes = Index{unit.grain > 1 ? 128 : 32} << 10;
   return std::min(
       round_up(steps, 4 * kStepsPerTurn),
-      kMostStripBytes / unit.tile_rows / unit.lane_bytes / kStepsPerTurn * kStepsPerTurn);
+      most_strip_bytes / unit.tile_rows / unit.lane_bytes / kStepsPerTurn * kStepsPerTurn);
 }
 
 /// The size of the fewest parts of at most about `most`, made equal so that the last is no stub.

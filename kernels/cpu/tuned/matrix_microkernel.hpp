@@ -11,6 +11,7 @@ void multiply_matrix_tiles(TileWork& work) {
   constexpr int kFirstOfA = 4;
   constexpr int kFirstOfB = 6;
   constexpr Index kTilePitch = 2 * amx::kRowBytes;
+  constexpr Index kSumsBytes = 2 * amx::kRows * kTilePitch;
   const auto for_each_tile = [](const auto& visit) {
     for_each_below<kDown>([&](auto down) {
       for_each_below<kAcross>([&](auto across) { visit.template operator()<down(), across()>(); });
@@ -26,6 +27,9 @@ void multiply_matrix_tiles(TileWork& work) {
   const bool by_squares = work.a.side_pitch == sizeof(typename I::Lane);
   const Index a_pitch = by_squares ? work.a.step_pitch : work.a.side_pitch;
   for (Index step = 0; step < work.steps; step += amx::kRows) {
+    // The next tile's earlier sums follow this one's.
+    for (Index line = 0; line < 4 && work.earlier != nullptr && step * 16 < kSumsBytes; ++line)
+      __builtin_prefetch(work.earlier + kSumsBytes + step * 16 + line * kCacheLine, 1, 2);
     work.next_a.turn();
     work.next_b.turn();
     const std::byte* const a = work.a.first + step * work.a.step_pitch;

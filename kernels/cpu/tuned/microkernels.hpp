@@ -127,6 +127,13 @@ void multiply_tile(TileWork& work) {
       typename I::Lanes columns[kVectors];
 #pragma GCC unroll 4
       for (int i = 0; i < kVectors; ++i) load(columns[i], b.first + i * kBytes + b_offset);
+      // A whole cache line for each vector is more than the hardware's prefetcher keeps up with.
+      if constexpr (kBytes == kCacheLine && kRows == kTileRows<I>) {
+        constexpr Index kBytesAhead = 2048;
+#pragma GCC unroll 4
+        for (int i = 0; i < kVectors; ++i)
+          __builtin_prefetch(b.first + i * kBytes + b_offset + kBytesAhead);
+      }
 #pragma GCC unroll 6
       for (int row = 0; row < kRows; ++row) {
         typename I::Lane lane;

@@ -8,6 +8,8 @@ namespace {
 // They bound a thread's scratch, which should stay in the last-level cache.
 constexpr Index kLongestSide = 4096;
 constexpr Index kMostSums = 1100 * 1024;
+// On tiles, the sums should stay in the level-2 cache.
+constexpr Index kMostSumsOnTiles = 300 * 1024;
 
 /// A task's possible lengths along one side of C, from the longest down, in whole tiles.
 std::vector<Index> lengths_along(Index side, Index tile, int threads) {
@@ -28,8 +30,9 @@ double cycles_with(const TaskSize& task, const Problem& problem, const Unit& uni
   constexpr double kCyclesToStartThreads = 12000;
   // Memory takes a while to get going on each stored line of B.
   constexpr double kCyclesToStartLine = 256;
-  // Threads differ in speed, so the last task ends late by a part of its length.
-  constexpr double kLateness = 0.02;
+  // Threads differ in speed, so the last task ends late by a part of its length. The more
+  // threads, the slower is the slowest.
+  const double lateness = std::min(0.02 * (threads - 1), 0.15);
 
   const double rows = real(std::min(task.rows, problem.m));
   const double columns = real(std::min(task.columns, problem.n));
@@ -46,7 +49,7 @@ double cycles_with(const TaskSize& task, const Problem& problem, const Unit& uni
   const double tasks = real(problem.batch * ceil_div(problem.m, task.rows)) *
                        real(ceil_div(problem.n, task.columns));
   if (tasks == 1 || threads == 1) return tasks * each;
-  return (std::ceil(tasks / threads) + kLateness) * each + kCyclesToStartThreads;
+  return (std::ceil(tasks / threads) + lateness) * each + kCyclesToStartThreads;
 }
 
 }  // namespace
@@ -54,11 +57,12 @@ double cycles_with(const TaskSize& task, const Problem& problem, const Unit& uni
 TaskSize task_size(const Problem& problem, const Unit& unit, int threads) {
   TaskSize best{};
   double least = INFINITY;
+  const Index most_sums = unit.grain > 1 ? kMostSumsOnTiles : kMostSums;
   const std::vector<Index> widths = lengths_along(problem.n, unit.tile_columns(), threads);
   for (const Index rows : lengths_along(problem.m, unit.tile_rows, threads)) {
     for (const Index columns : widths) {
       const double cycles = cycles_with({rows, columns}, problem, unit, threads);
-      if (rows * columns > kMostSums || cycles >= least) continue;
+      if (rows * columns > most_sums || cycles >= least) continue;
       least = cycles;
       best = {rows, columns};
     }
