@@ -1,7 +1,9 @@
 #include "plugin/tools.hpp"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <gnu/lib-names.h>
 #include <spawn.h>
 #include <sys/wait.h>
 
@@ -16,6 +18,23 @@
 namespace gemmflops {
 
 namespace fs = std::filesystem;
+
+namespace {
+
+/// Nsight Compute preloads a posix_spawnp of its own, to follow children, and after that has run
+/// a forked worker hangs. So this takes the C library's, and hands on no preloaded library.
+int spawn_unwatched(pid_t* pid, const posix_spawn_file_actions_t& actions, char** arguments) {
+  static const auto kSpawn = reinterpret_cast<decltype(&posix_spawnp)>(
+      dlsym(dlopen(LIBC_SO, RTLD_NOW | RTLD_NOLOAD), "posix_spawnp"));
+  std::vector<char*> variables;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    if (!std::string_view(*entry).starts_with("LD_PRELOAD=")) variables.push_back(*entry);
+  }
+  variables.push_back(nullptr);
+  return kSpawn(pid, arguments[0], &actions, nullptr, arguments, variables.data());
+}
+
+}  // namespace
 
 Scratch::~Scratch() {
   std::error_code ignored;
@@ -63,8 +82,7 @@ bool run_tool(std::vector<std::string> command, const fs::path& output, const fs
   // Standard input may hold the run's shapes.
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   pid_t pid = 0;
-  const int failure =
-      posix_spawnp(&pid, arguments[0], &actions, nullptr, arguments.data(), environ);
+  const int failure = spawn_unwatched(&pid, actions, arguments.data());
   posix_spawn_file_actions_destroy(&actions);
   if (failure != 0) {
     throw BadInput(fmt::format("can't start {}: {}; {}", command[0],
