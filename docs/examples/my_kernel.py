@@ -9,10 +9,12 @@ import triton.language as tl
 TILE_M, TILE_N, TILE_K, WARPS, STAGES = 128, 256, 64, 8, 3
 
 
+# Triton makes wide loads only from strides that it knows, and it knows nothing of an `int`.
 @triton.jit
 def multiply(
-    a: tl.tensor, b: tl.tensor, c: tl.tensor, m: int, n: int, k: int,
-    a_row: int, a_depth: int, b_depth: int, b_column: int, c_row: int,
+    a: tl.tensor, b: tl.tensor, c: tl.tensor, m: tl.constexpr, n: tl.constexpr, k: tl.constexpr,
+    a_row: tl.constexpr, a_depth: tl.constexpr, c_row: tl.constexpr,
+    b_depth: tl.constexpr, b_column: tl.constexpr,
     tile_m: tl.constexpr, tile_n: tl.constexpr, tile_k: tl.constexpr,
 ) -> None:  # fmt: skip
     # Neighbouring blocks take 8 rows of tiles at a time, and so share their loads in L2.
@@ -42,6 +44,6 @@ def decline(problem: SimpleNamespace) -> str | None:
 def launch(a: torch.Tensor, b: torch.Tensor, c: torch.Tensor) -> None:
     (m, k), n = a.shape, b.shape[1]
     multiply[(triton.cdiv(m, TILE_M) * triton.cdiv(n, TILE_N),)](
-        a, b, c, m, n, k, *a.stride(), *b.stride(), c.stride(0),
+        a, b, c, m, n, k, *a.stride(), c.stride(0), *b.stride(),
         TILE_M, TILE_N, TILE_K, num_warps=WARPS, num_stages=STAGES,
     )  # fmt: skip
