@@ -98,6 +98,14 @@ Table ranking_of(const Scenario& scenario) {
   add_kernels(rows, table);
   table.closing.push_back(fmt::format("At their limits they would save {} ms, or {:.0f}%.",
                                       figure(saving), 100 * saving / total));
+  const auto loops_over_experts = [](const Row& row) {
+    return row.time_ms && row.experts > 1 && row.kernel == "cublas";
+  };
+  if (std::ranges::any_of(rows, loops_over_experts)) {
+    table.closing.emplace_back(
+        "cublas makes a call for each expert. A framework's grouped kernel is faster, as tuned is: "
+        "--kernel tuned ranks by that.");
+  }
   if (const std::size_t untimed = scenario.untimed(); untimed > 0)
     table.closing.push_back(
         fmt::format("The total lacks {}.", counted(untimed, "untimed product")));

@@ -67,5 +67,15 @@ TEST(Ranking, HoldsEachProductAgainstTheLimitThatBindsItWithin100Columns) {
     EXPECT_LE(std::ranges::count_if(line, [](char byte) { return (byte & 0xc0) != 0x80; }), 100);
 }
 
+TEST(Ranking, SaysThatCublasRunsExpertsOneByOne) {
+  const auto warns = [](const char* experts, const char* kernel) {
+    std::vector<Row> rows = rows_of(std::string("m,n,k,calls,experts\n64,8,8,2,") + experts, {});
+    rows.at(0).kernel = kernel;
+    return bool(contains(table_as_text(time_rankings(rows).at(0)), "a call for each expert"));
+  };
+  EXPECT_TRUE(warns("4", "cublas"));
+  EXPECT_FALSE(warns("4", "tuned") || warns("1", "cublas"));
+}
+
 }  // namespace
 }  // namespace gemmflops::test
