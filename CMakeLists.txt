@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(gemmflops VERSION 0.1.0 LANGUAGES CXX)
+project(gemmflops VERSION 0.2.0 LANGUAGES CXX)
 
 option(GEMMFLOPS_CUDA "Build the GPU side, if a CUDA Toolkit is found" ON)
 option(GEMMFLOPS_TESTS "Build the tests" ON)
@@ -58,27 +58,19 @@ set_source_files_properties(src/device/cpu/loops.cpp kernels/cpu/tiled.cpp
   kernels/cpu/tuned/unit.cpp
   PROPERTIES COMPILE_OPTIONS "-ffp-contract=fast;-O3")
 
-# Takes the kernels whose instructions only some architectures have out of gpu_sources.
-macro(add_kernels_for name architectures pattern)
-  set(own ${gpu_sources})
-  list(FILTER own INCLUDE REGEX ${pattern})
-  list(REMOVE_ITEM gpu_sources ${own})
-  add_library(${name} OBJECT ${own})
-  target_link_libraries(${name} PRIVATE gemmflops_options fmt::fmt)
-  target_include_directories(${name} SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
-  set_target_properties(${name} PROPERTIES CUDA_ARCHITECTURES "${architectures}")
-  target_sources(gemmflops_lib PRIVATE $<TARGET_OBJECTS:${name}>)
-endmacro()
-
 if(GEMMFLOPS_CUDA_VERSION)
-  set(wgmma_sources "cuda/(wgmma|split/)")
+  # Only these have architectures of their own.
+  set(wgmma_sources ${gpu_sources})
+  list(FILTER wgmma_sources INCLUDE REGEX "cuda/(wgmma|split/)")
+  list(REMOVE_ITEM gpu_sources ${wgmma_sources})
   if(GEMMFLOPS_WGMMA)
     list(REMOVE_ITEM gpu_sources kernels/cuda/without_wgmma.cpp)
-    add_kernels_for(hopper_kernels 90a-real ${wgmma_sources})
-  else()
-    list(FILTER gpu_sources EXCLUDE REGEX ${wgmma_sources})
+    add_library(hopper_kernels OBJECT ${wgmma_sources})
+    target_link_libraries(hopper_kernels PRIVATE gemmflops_options fmt::fmt)
+    target_include_directories(hopper_kernels SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+    set_target_properties(hopper_kernels PROPERTIES CUDA_ARCHITECTURES 90a-real)
+    target_sources(gemmflops_lib PRIVATE $<TARGET_OBJECTS:hopper_kernels>)
   endif()
-  add_kernels_for(ampere_kernels "${GEMMFLOPS_MMA_ARCHITECTURES}" "/(mma|gemv).*cu$")
   target_sources(gemmflops_lib PRIVATE ${gpu_sources})
   target_link_libraries(gemmflops_lib PUBLIC CUDA::cudart_static)
   # cuBLASLt is loaded at run time, from a folder that is seldom on the loader's path.

@@ -16,13 +16,27 @@ if(NOT nvcc)
 endif()
 set(CMAKE_CUDA_COMPILER ${nvcc} CACHE FILEPATH "CUDA compiler" FORCE)
 
-# Machine code for 7.5, 8.x and 9.0, and PTX that the driver compiles for every later card.
-set(every_architecture 75-real 80-real 90)
-set(GEMMFLOPS_MMA_ARCHITECTURES "")
-set(GEMMFLOPS_WGMMA ON)
-if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-  set(CMAKE_CUDA_ARCHITECTURES ${every_architecture} CACHE STRING "CUDA architectures")
+# Machine code for each generation that the toolkit knows. Ada has its own for the sake of fp8, and
+# Jetson Orin runs no other card's. The driver compiles Hopper's PTX for any later card.
+set(generations 75 80 89 90)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+  list(APPEND generations 87)
 endif()
+if(nvcc_version VERSION_GREATER_EQUAL 12.8)
+  list(APPEND generations 100 120)
+endif()
+if(nvcc_version VERSION_GREATER_EQUAL 13.0)
+  list(APPEND generations 110)
+endif()
+list(TRANSFORM generations APPEND -real OUTPUT_VARIABLE every_architecture)
+list(APPEND every_architecture 90-virtual)
+set(GEMMFLOPS_WGMMA ON)
+# What is still the default follows the toolkit.
+if(NOT DEFINED ENV{CUDAARCHS} AND
+   (NOT DEFINED CMAKE_CUDA_ARCHITECTURES OR CMAKE_CUDA_ARCHITECTURES STREQUAL GEMMFLOPS_DEFAULT_ARCHITECTURES))
+  set(CMAKE_CUDA_ARCHITECTURES ${every_architecture} CACHE STRING "CUDA architectures" FORCE)
+endif()
+set(GEMMFLOPS_DEFAULT_ARCHITECTURES "${every_architecture}" CACHE INTERNAL "")
 
 # scripts/run names its machine's compute capabilities, such as "8.6 9.0", and gets only the part of
 # that code which they run. They are in the environment, so that plain CMake goes back to all cards.
@@ -30,14 +44,12 @@ if(GEMMFLOPS_CARDS AND "${CMAKE_CUDA_ARCHITECTURES}" STREQUAL "${every_architect
   string(REPLACE " " ";" cards "${GEMMFLOPS_CARDS}")
   set(needed "")
   foreach(card IN LISTS cards)
-    if(card VERSION_LESS 8.0)
-      list(APPEND needed 75)
-    elseif(card VERSION_EQUAL 8.7)
-      list(APPEND needed 87)  # Jetson Orin runs no other 8.x card's code.
-    elseif(card VERSION_LESS 9.0)
-      list(APPEND needed 80)
-    elseif(card VERSION_EQUAL 9.0)
-      list(APPEND needed 90)
+    string(REPLACE . "" card ${card})
+    string(REGEX REPLACE .$ 0 generation ${card})
+    if(card IN_LIST generations OR card EQUAL 87)
+      list(APPEND needed ${card})
+    elseif(generation IN_LIST generations)
+      list(APPEND needed ${generation})
     else()
       list(APPEND needed 90-virtual)
     endif()
@@ -49,26 +61,9 @@ if(GEMMFLOPS_CARDS AND "${CMAKE_CUDA_ARCHITECTURES}" STREQUAL "${every_architect
     set(GEMMFLOPS_WGMMA OFF)
   endif()
   set(CMAKE_CUDA_ARCHITECTURES ${needed})
-  # 7.5 can't run the mma kernel, whose PTX is then only there to be linked.
-  list(TRANSFORM needed REPLACE ^75$ 80-virtual OUTPUT_VARIABLE GEMMFLOPS_MMA_ARCHITECTURES)
-  if(80 IN_LIST needed)
-    list(REMOVE_ITEM GEMMFLOPS_MMA_ARCHITECTURES 80-virtual)
-  endif()
   message(NOTICE "gemmflops: building for compute capability ${GEMMFLOPS_CARDS} alone.")
 endif()
 enable_language(CUDA)
-
-# The kernels that need 8.0 get their usual code, and that of each other such card that is asked for.
-if(NOT GEMMFLOPS_MMA_ARCHITECTURES)
-  set(asked ${CMAKE_CUDA_ARCHITECTURES})
-  if(asked STREQUAL native)
-    set(asked ${CMAKE_CUDA_ARCHITECTURES_NATIVE})
-  elseif(asked STREQUAL all)
-    set(asked ${CMAKE_CUDA_ARCHITECTURES_ALL})
-  endif()
-  list(FILTER asked INCLUDE REGEX "^(8[1-9]|[1-9][0-9][0-9])")
-  set(GEMMFLOPS_MMA_ARCHITECTURES 80-real 90 ${asked})
-endif()
 find_package(CUDAToolkit 12.0 REQUIRED)
 math(EXPR GEMMFLOPS_CUDA_VERSION "${CUDAToolkit_VERSION_MAJOR} * 1000 + ${CUDAToolkit_VERSION_MINOR} * 10")
 

@@ -1,5 +1,5 @@
-# Gives the first nvcc that is new enough, or nothing. An older one must not reach CMake, which
-# would stop at it and remember it.
+# Gives the first nvcc that is new enough, or nothing, and sets nvcc_version. An older one must not
+# reach CMake, which would stop at it and remember it.
 function(find_nvcc result)
   set(${result} "" PARENT_SCOPE)
   set(candidates ${CMAKE_CUDA_COMPILER})
@@ -26,6 +26,7 @@ function(find_nvcc result)
     elseif(CMAKE_MATCH_1 VERSION_LESS 12.0)
       set(fault "it is CUDA ${CMAKE_MATCH_1}, and the GPU needs 12.0 or later")
     else()
+      set(nvcc_version ${CMAKE_MATCH_1} PARENT_SCOPE)
       get_filename_component(whole_path ${candidate} PROGRAM)
       set(${result} ${whole_path} PARENT_SCOPE)
       return()

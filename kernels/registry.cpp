@@ -4,9 +4,11 @@
 #include <cmath>
 
 #include "core/candidate_name.hpp"
+#include "device/tensor_cores.hpp"
 #include "kernels/cpu/cpu_kernels.hpp"
 #include "kernels/cuda/gpu_kernels.hpp"
 #include "kernels/cuda/split/split.hpp"
+#include "kernels/cuda/tiling/candidates.hpp"
 #include "kernels/vendor.hpp"
 
 #if GEMMFLOPS_CUDA_VERSION
@@ -22,6 +24,14 @@ Refusal without_wgmma_code(const Problem& /*problem*/, const DeviceInfo& gpu) {
   if (!gpu.lacks_wgmma_code) return std::nullopt;
   return "its machine code won't load: CUDA_FORCE_PTX_JIT is set, or this build is for another "
          "card";
+}
+
+Refusal without_mma_code(const Problem& problem, const DeviceInfo& gpu) {
+  if (gpu::mma_kernel_for(problem.dtype, gpu)) return std::nullopt;
+  const std::string dtype(name_of(problem.dtype));
+  if (has_tensor_cores_for(gpu, problem.dtype).value_or(true))
+    return "this build has no " + dtype + " mma for this card; rebuild it with CUDA 12.4 or later";
+  return "this card has no tensor cores for " + dtype;
 }
 
 Refusal onednn_refusal(const Problem& problem, const DeviceInfo& /*cpu*/) {
@@ -42,7 +52,11 @@ std::vector<Kernel> built_in_kernels() {
   using enum DeviceKind;
   const Support any = Support::everything();
   const Support wide = any.only({kFp64, kFp32});
-  const Support mma{{kFp64, kTf32, kFp16, kBf16, kInt8}, any.features, 80};
+  const Support mma{{kFp64, kTf32, kFp16, kBf16, kFp8, kFp8Fast, kInt8, kFp8E5m2},
+                    any.features,
+                    75,
+                    any.newest_capability,
+                    without_mma_code};
   const auto on_hopper = [&](std::vector<Dtype> dtypes) {
     return Support{std::move(dtypes), any.features, 90, 90, without_wgmma_code};
   };

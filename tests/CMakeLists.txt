@@ -15,8 +15,7 @@ target_link_libraries(gemmflops_rig PRIVATE gemmflops_cli test_support)
 # What a build for a card without wgmma links, so that a missing stand-in shows on any machine.
 if(GEMMFLOPS_CUDA_VERSION AND GEMMFLOPS_WGMMA)
   add_executable(gemmflops_without_wgmma ../kernels/cuda/without_wgmma.cpp
-    $<TARGET_OBJECTS:gemmflops> $<TARGET_OBJECTS:gemmflops_cli> $<TARGET_OBJECTS:gemmflops_lib>
-    $<TARGET_OBJECTS:ampere_kernels>)
+    $<TARGET_OBJECTS:gemmflops> $<TARGET_OBJECTS:gemmflops_cli> $<TARGET_OBJECTS:gemmflops_lib>)
   get_target_property(libraries gemmflops_lib LINK_LIBRARIES)
   target_link_libraries(gemmflops_without_wgmma PRIVATE ${libraries} CLI11::CLI11)
 endif()

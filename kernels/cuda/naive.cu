@@ -21,15 +21,14 @@ __global__ void __launch_bounds__(kThreads, 4)
   const auto row = static_cast<unsigned>(index / problem.n % problem.m);
   const auto matrix = static_cast<unsigned>(index / problem.n / problem.m);
   const unsigned b_matrix =
-      problem.experts > 1 ? expert_of_row(inputs.operands.expert_offsets, problem.experts, row)
-                          : matrix;
+      problem.experts > 1 ? expert_of_row(inputs.expert_offsets, problem.experts, row) : matrix;
 
   Sum sum = 0;
   // With the launch bounds, this lets 16 loads start before the first is needed. Left to itself,
   // ptxas may wait for each pair, which doubles the time.
 #pragma unroll 8
   for (Index depth = 0; depth < problem.k; ++depth) {
-    sum += inputs.a(matrix, row, depth) * inputs.b(b_matrix, depth, column);
+    sum += inputs.a(matrix, row, depth) * inputs.b(b_matrix, column, depth);
   }
   Accumulators<Sum, Spacing<1>, Spacing<1>> result{{{sum}}};
   epilogue.write(result, {matrix, b_matrix, 0, row, column, 1, 1});
@@ -43,7 +42,7 @@ std::vector<Launcher> prepare_naive(const Problem& problem, Device& /*device*/) 
              with_types(problem.dtype, [&](auto types) {
                using Inputs = InputsOf<decltype(types)>;
                naive_kernel<<<grid, kThreads, 0, static_cast<cudaStream_t>(stream)>>>(
-                   Inputs(problem, operands),
+                   Inputs::of(problem, operands),
                    AnyEpilogue<typename Inputs::Sum>(Output::of(problem, operands)));
              });
            }}};

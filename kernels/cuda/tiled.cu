@@ -15,60 +15,52 @@ constexpr int kRowsEach = kTile / kThreadRows;
 // The padding spreads a column over the memory banks, and keeps rows aligned for 16-byte reads.
 constexpr int kPitch = kTile + 4;
 
-/// A thread's part of a tile of which rows×columns exist, with zeros for the rest. threadIdx.x
-/// always runs along the stored rows, so the reads are coalesced in either layout.
-template <class Sum>
-struct TilePart {
-  template <class Read>
-  __device__ TilePart(bool is_transposed, int rows, int columns, const Read& read)
-      : transposed(is_transposed) {
+/// Copies a tile of which rows×columns exist, with zeros for the rest. threadIdx.x always runs
+/// along the stored rows, so the reads are coalesced in either layout.
+template <bool kTransposed, class Sum, class Read>
+__device__ void load_tile(Sum (&tile)[kTile][kPitch], int rows, int columns, const Read& read) {
+  const auto copy = [&](const auto& value_at) {
 #pragma unroll
     for (int i = 0; i < kRowsEach; ++i) {
-      // A branch around each read would make it wait for the one before.
-      const Sum value = read(min(y(i), rows - 1), min(x(i), columns - 1));
-      values[i] = y(i) < rows && x(i) < columns ? value : Sum{0};
+      const Index line = Index{threadIdx.y} + i * kThreadRows;
+      const Index y = kTransposed ? threadIdx.x : line;
+      const Index x = kTransposed ? line : threadIdx.x;
+      tile[y][x] = value_at(y, x);
     }
-  }
+  };
+  // A branch around each read makes it wait for the one before, so only the edges have them.
+  if (rows >= kTile && columns >= kTile) return copy(read);
+  copy([&](Index y, Index x) { return y < rows && x < columns ? read(y, x) : Sum{0}; });
+}
 
-  __device__ void store(Sum (&tile)[kTile][kPitch]) const {
-#pragma unroll
-    for (int i = 0; i < kRowsEach; ++i) tile[y(i)][x(i)] = values[i];
-  }
+template <class Sum, class Read>
+__device__ void load_tile(Sum (&tile)[kTile][kPitch], bool transposed, int rows, int columns,
+                          const Read& read) {
+  transposed ? load_tile<true>(tile, rows, columns, read)
+             : load_tile<false>(tile, rows, columns, read);
+}
 
-  [[nodiscard]] __device__ int y(int i) const {
-    return static_cast<int>(transposed ? threadIdx.x : threadIdx.y + i * kThreadRows);
-  }
-  [[nodiscard]] __device__ int x(int i) const {
-    return static_cast<int>(transposed ? threadIdx.y + i * kThreadRows : threadIdx.x);
-  }
-
-  bool transposed;
-  Sum values[kRowsEach];
-};
+/// 0 leaves the registers to ptxas, which takes too few for doubles and for block scales.
+template <class Inputs>
+constexpr int kLeastBlocksPerSm = Inputs::kElementBytes == 2 || Inputs::kElementBytes == 4 ? 0 : 2;
 
 template <class Inputs, class Sum = typename Inputs::Sum>
-__global__ void __launch_bounds__(kTile* kThreadRows, sizeof(typename Inputs::Input) > 1
-                                                          ? kTiledTiling.blocks_per_sm
-                                                          : 2)
-    tiled_kernel(Inputs inputs, TileScheduler scheduler, const std::int32_t* expert_offsets,
-                 AnyEpilogue<Sum> epilogue) {
+__global__ void __launch_bounds__(kTile* kThreadRows, kLeastBlocksPerSm<Inputs>)
+    tiled_kernel(Inputs inputs, TileScheduler scheduler, AnyEpilogue<Sum> epilogue) {
   __shared__ __align__(16) Sum a_tile[kTile][kPitch];
   __shared__ __align__(16) Sum b_tile[kTile][kPitch];
   const Problem& problem = inputs.problem;
-  const Place tile = scheduler.at(blockIdx.x, expert_offsets).tile;
+  const Place tile = scheduler.at(blockIdx.x, inputs.expert_offsets).tile;
   if (tile.rows <= 0) return;
 
   Accumulators<Sum, Spacing<kRowsEach, 1, kThreadRows>, Spacing<1>> sums{};
   for (Index first = 0; first < problem.k; first += kTile) {
     const auto depths = static_cast<int>(problem.k - first);
-    const TilePart<Sum> a(problem.layout.a_transposed, tile.rows, depths, [&](int y, int x) {
-      return inputs.a(tile.matrix, tile.row + y, first + x);
+    load_tile(a_tile, problem.layout.a_transposed, tile.rows, depths,
+              [&](Index y, Index x) { return inputs.a(tile.matrix, tile.row + y, first + x); });
+    load_tile(b_tile, problem.layout.b_transposed, depths, tile.columns, [&](Index y, Index x) {
+      return inputs.b(tile.b_matrix, tile.column + x, first + y);
     });
-    const TilePart<Sum> b(problem.layout.b_transposed, depths, tile.columns, [&](int y, int x) {
-      return inputs.b(tile.b_matrix, first + y, tile.column + x);
-    });
-    a.store(a_tile);
-    b.store(b_tile);
     __syncthreads();  // The tiles are whole.
 #pragma unroll
     for (int depth = 0; depth < kTile; ++depth) {
@@ -92,7 +84,7 @@ std::vector<Launcher> prepare_tiled(const Problem& problem, Device& /*device*/) 
              with_types(problem.dtype, [&](auto types) {
                using Inputs = InputsOf<decltype(types)>;
                tiled_kernel<<<grid, block, 0, static_cast<cudaStream_t>(stream)>>>(
-                   Inputs(problem, operands), scheduler, expert_offsets(problem, operands),
+                   Inputs::of(problem, operands), scheduler,
                    AnyEpilogue<typename Inputs::Sum>(Output::of(problem, operands)));
              });
            }}};

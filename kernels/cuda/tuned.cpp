@@ -46,6 +46,7 @@ Launcher launcher_for(const Problem& problem, const Tiling& tiling, Device& devi
       return gemv_launcher(problem, tiling, device);
     case NativeKernel::kRegister:
       return register_launcher(problem, tiling, device);
+    case NativeKernel::kTuringMma:
     case NativeKernel::kMma:
       return mma_launcher(problem, tiling, device);
     case NativeKernel::kWgmma:
@@ -60,7 +61,11 @@ std::vector<Launcher> prepare_register(const Problem& problem, Device& device) {
 }
 
 std::vector<Launcher> prepare_mma(const Problem& problem, Device& device) {
-  return prepare_one(NativeKernel::kMma, problem, device);
+  DeviceInfo without_wgmma = device.info();
+  without_wgmma.lacks_wgmma_code = true;
+  const NativeKernel form =
+      mma_kernel_for(problem.dtype, without_wgmma).value_or(NativeKernel::kTiled);
+  return {with_shortfall(prepare_one(form, problem, device).at(0), problem, without_wgmma)};
 }
 
 std::vector<Launcher> prepare_wgmma(const Problem& problem, Device& device) {

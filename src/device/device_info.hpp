@@ -36,6 +36,13 @@ struct DeviceInfo {
   std::optional<std::string> cuda;
   std::optional<std::string> blas;
   std::optional<double> power_limit_w;
+  /// What our kernels were compiled for, if known: the card's own capability, or an older one.
+  std::optional<int> code_capability;
+
+  /// The instructions that our kernels have on this card.
+  [[nodiscard]] int usable_capability() const {
+    return code_capability.value_or(compute_capability);
+  }
 };
 
 /// "9.0" for 90.

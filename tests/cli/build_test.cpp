@@ -8,9 +8,7 @@ namespace {
 class Build : public ::testing::Test {
  protected:
   void SetUp() override {
-    if (shell_.run("command -v nvcc || test -x /usr/local/cuda/bin/nvcc").exit_code != 0) {
-      GTEST_SKIP() << "needs nvcc";
-    }
+    if (GEMMFLOPS_CUDA_VERSION == 0) GTEST_SKIP() << "needs a build with CUDA";
     shell_.write("bin/nvidia-smi", "#!/bin/sh\n[ -n \"$CARDS\" ] && printf '%s\\n' $CARDS\n");
     shell_.write("bin/cmake", "#!/bin/sh\n[ \"$1\" = --build ] || exec \"$REAL_CMAKE\" \"$@\"\n");
     shell_.write("bin/dpkg-query", "#!/bin/sh\nprintf installed\n");
@@ -48,17 +46,24 @@ class Build : public ::testing::Test {
   }
 
   static constexpr const char* kRun = "\"$root/scripts/run\"";
-  static constexpr const char* kAll = "compute_90 sm_75 sm_80 sm_90 sm_90a";
+  static constexpr const char* kAll =
+      GEMMFLOPS_CUDA_VERSION >= 13000
+          ? "compute_90 sm_100 sm_110 sm_120 sm_75 sm_80 sm_89 sm_90 sm_90a"
+      : GEMMFLOPS_CUDA_VERSION >= 12080 ? "compute_90 sm_100 sm_120 sm_75 sm_80 sm_89 sm_90 sm_90a"
+                                        : "compute_90 sm_75 sm_80 sm_89 sm_90 sm_90a";
   Shell shell_;
 };
 
 TEST_F(Build, RunFollowsTheMachinesCards) {
   EXPECT_EQ(code_after(kRun, "9.0 9.0"), "compute_90 sm_90 sm_90a");
-  EXPECT_EQ(code_after(kRun, "8.9"), "compute_80 sm_80");
-  EXPECT_EQ(code_after(kRun, ""), "compute_80 sm_80");
+  EXPECT_EQ(code_after(kRun, "8.9"), "compute_89 sm_89");
+  EXPECT_EQ(code_after(kRun, ""), "compute_89 sm_89");
   EXPECT_EQ(code_after(kRun, "8.7"), "compute_87 sm_87");
-  EXPECT_EQ(code_after(kRun, "7.5"), "compute_75 compute_80 sm_75");
-  EXPECT_EQ(code_after(kRun, "12.0 8.6"), "compute_80 compute_90 sm_80");
+  EXPECT_EQ(code_after(kRun, "7.5"), "compute_75 sm_75");
+  EXPECT_EQ(code_after(kRun, "99.0 8.6"), "compute_80 compute_90 sm_80");
+  if (GEMMFLOPS_CUDA_VERSION >= 12080) {
+    EXPECT_EQ(code_after(kRun, "12.1"), "compute_120 sm_120");
+  }
   EXPECT_EQ(code_after("\"$root/scripts/build\"", "8.6"), kAll);
   EXPECT_EQ(code_after(kRun, "8.6"), kAll);
 }
@@ -68,8 +73,8 @@ TEST_F(Build, PlainCmakeIsForAllCardsEvenAfterRun) {
   EXPECT_EQ(code_after("cmake -S \"$root\" -B build", "8.0"), kAll);
 
   run("cmake -S \"$root\" -B build '-DCMAKE_CUDA_ARCHITECTURES=75-real;87-real;120-real'");
-  EXPECT_EQ(code("gemmflops_lib.dir"), "sm_120 sm_75 sm_87");
-  EXPECT_EQ(code("ampere_kernels.dir"), "compute_90 sm_120 sm_80 sm_87 sm_90");
+  EXPECT_EQ(code("/mma/mma.cu"), "sm_120 sm_75 sm_87");
+  EXPECT_EQ(code(), "sm_120 sm_75 sm_87 sm_90a");
 }
 
 TEST_F(Build, AnOldNvccIsPassedOverAndANewOneIsFoundLater) {

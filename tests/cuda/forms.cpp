@@ -7,6 +7,7 @@
 #include <set>
 #include <stdexcept>
 
+#include "kernels/cuda/mma/tiles.hpp"
 #include "kernels/cuda/wgmma/tiles.hpp"
 #include "kernels/registry.hpp"
 #include "tests/support/cases.hpp"
@@ -23,7 +24,8 @@ std::array<std::string, 2> traits_of(const Tiling& tiling) {
   alike.splits = std::min(tiling.splits, 2);
   alike.stream_k.shares = std::min(tiling.stream_k.shares, 2);
   if (tiling.kernel == NativeKernel::kWgmma) alike.columns = 0;
-  return {fmt::format("{} {}x{}", tiling.kernel_name(), tiling.rows, tiling.columns),
+  return {fmt::format("{} {}x{} {}", tiling.kernel_name(), tiling.rows, tiling.columns,
+                      static_cast<int>(tiling.arithmetic)),
           full_name(alike)};
 }
 
@@ -50,6 +52,10 @@ LeastCase least_case(const Tiling& model, Problem problem, const DeviceInfo& car
   problem.m = Index{model.rows} * model.cluster_down;
   problem.n = Index{model.columns} * model.cluster_across;
   problem.layout.b_transposed |= model.columns % 32 != 0;
+  if (model.arithmetic == gpu::Arithmetic::kSwapped) {
+    std::swap(problem.m, problem.n);
+    problem.layout.b_transposed = false;
+  }
   // Stream-K is offered only from some k up.
   for (problem.k = (stages + 1) * model.depth; problem.k <= 2 * longest;
        problem.k += round_up<Index>(problem.k / 4, model.depth)) {
@@ -75,9 +81,10 @@ std::vector<Tiling> all_tilings(const Problem& problem, const DeviceInfo& card) 
   };
   if (takes("split")) all = gpu::fp16x3_tilings(problem, card);
   if (takes("register")) add(NativeKernel::kRegister);
-  if (takes("mma")) add(NativeKernel::kMma);
+  if (gpu::mma_kernel_for(problem.dtype, card) == NativeKernel::kMma) add(NativeKernel::kMma);
+  if (card.usable_capability() <= gpu::kLastTuringCapability) add(NativeKernel::kTuringMma);
   if (takes("wgmma")) add(NativeKernel::kWgmma);
-  if (card.compute_capability >= 80 && problem.m < 300) add(NativeKernel::kGemv);
+  if (card.usable_capability() >= 80 && problem.m < 300) add(NativeKernel::kGemv);
   return all;
 }
 
@@ -90,8 +97,13 @@ std::vector<LeastCase> least_cases(Dtype dtype, Scale scale, const DeviceInfo& c
   std::vector<LeastCase> cases;
   std::set<std::string> seen;
   // Between them, these have every width, and few enough tiles for every way of sharing k.
-  for (const auto& [m, n] : {std::pair{384, 4096}, {384, 512}, {16, 128}}) {
-    Problem problem{dtype, layout_at(1), m, n, 16384};
+  constexpr Layout kNt{false, true};
+  for (const auto& [m, n, layout] : {std::tuple{384, 4096, kNt},
+                                     {384, 512, kNt},
+                                     {16, 128, kNt},
+                                     {4096, 384, {}},
+                                     {512, 384, {}}}) {
+    Problem problem{dtype, layout, m, n, 16384};
     problem.scale = scale;
     for (const Tiling& model : cover(all_tilings(problem, card), seen)) {
       problem.layout = layout_at(cases.size() % kLayoutNames.size());

@@ -1,6 +1,7 @@
 // The rule chooses among many tilings, so each is forced here, whether or not it would be chosen.
 #include <algorithm>
 
+#include "device/grids.hpp"
 #include "kernels/cuda/gpu_kernels.hpp"
 #include "kernels/cuda/wgmma/tiles.hpp"
 #include "tests/cuda/forms.hpp"
@@ -196,6 +197,24 @@ TEST_F(Tilings, TailAfterAWholeWave) {
     tails += expect_all_right({type.dtype, layout_at(0), 1100, 2112, 6001, 2});
   }
   EXPECT_GT(tails, 0);
+}
+
+TEST_F(Tilings, TheRuleCountsTheBlocksThatAnSmHolds) {
+  Device& device = gpu();
+  const Buffer zeros = device.allocate(1 << 20);
+  device.set_bytes(zeros.get(), 1 << 20, 0);
+  const std::vector<Operands> once{{.a = zeros.get(), .b = zeros.get(), .c = zeros.get()}};
+  for (const DtypeInfo& type : kDtypes) {
+    const Problem problem{type.dtype, layout_at(1), 16, 64, 64 / size_of(type.input)};
+    for (const Tiling& tiling : all_tilings(problem, device.info())) {
+      if (tiling.kernel != gpu::mma_kernel_for(type.dtype, device.info())) continue;
+      const Launcher launcher = gpu::launcher_for(problem, tiling, device);
+      const auto batch = device.batch(problem, launcher.launch, once, Replay::kRecorded);
+      EXPECT_EQ(dynamic_cast<const HasGrids&>(*batch).grids().at(0).blocks_per_sm,
+                tiling.blocks_per_sm)
+          << type.name << ' ' << tiling.name();
+    }
+  }
 }
 
 // Launches in a graph overlap their set-up with the launch before, and share its scratch.

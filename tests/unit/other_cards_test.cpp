@@ -2,8 +2,10 @@
 #include "tests/support/other_cards.hpp"
 
 #include "analyze/check.hpp"
+#include "device/cpu/blas_library.hpp"
 #include "device/gpu_memory.hpp"
 #include "device/remedies.hpp"
+#include "kernels/cpu/cpu_kernels.hpp"
 #include "kernels/cuda/tiling/shortfall.hpp"
 #include "measure/card_notes.hpp"
 #include "tests/support/cases.hpp"
@@ -96,14 +98,29 @@ TEST(CardNotes, ACublasFromBeforeBlackwellIsNamedThere) {
   EXPECT_EQ(notes(h100_sxm(), "12.4.5", "cublas"), std::nullopt);
 }
 
+TEST(BlasThreads, FewerThanWereAskedForAreNamed) {
+  if (!blas_name().starts_with("OpenBLAS")) GTEST_SKIP() << "only OpenBLAS tells its threads";
+  const auto caveat = [](int threads) {
+    ScriptedGpu device(gpu_info("Many cores", 0, threads, 1000));
+    return cpu::prepare_blas({}, device).at(0).caveat;
+  };
+  EXPECT_TRUE(contains(caveat(5000), "of the 5000 threads"));
+  EXPECT_EQ(caveat(1), std::nullopt);
+}
+
 TEST(Shortfall, IsNamedWhereOurKernelsCannotApproachThePeak) {
   const auto on = [](const char* card, Dtype dtype) {
     return gpu::shortfall_on(other_card(card).info(), {dtype, {}, 4096, 4096, 4096});
   };
-  for (const Text& note : {on("Tesla T4", Dtype::kFp16), on("Tesla T4", Dtype::kInt8),
-                           on("NVIDIA L4", Dtype::kFp8), on("NVIDIA B200", Dtype::kFp8)}) {
-    EXPECT_TRUE(contains(note, "tensor cores idle"));
-  }
+  DeviceInfo built_for_ampere = other_card("NVIDIA L4").info();
+  built_for_ampere.code_capability = 80;
+  EXPECT_TRUE(
+      contains(gpu::shortfall_on(built_for_ampere, {Dtype::kFp8, {}}), "tensor cores idle"));
+  EXPECT_FALSE(on("Tesla T4", Dtype::kFp16) || on("Tesla T4", Dtype::kInt8));
+  DeviceInfo without_wgmma = h100_sxm();
+  without_wgmma.lacks_wgmma_code = true;
+  EXPECT_TRUE(contains(gpu::shortfall_on(without_wgmma, {Dtype::kBf16, {}}), "takes wgmma"));
+  EXPECT_TRUE(on("NVIDIA GeForce RTX 5090", Dtype::kFp8));
   EXPECT_TRUE(contains(on("NVIDIA B200", Dtype::kBf16), "tcgen05"));
   EXPECT_FALSE(on("Tesla T4", Dtype::kBf16) || on("NVIDIA L4", Dtype::kBf16) ||
                on("NVIDIA B200", Dtype::kFp64) || on("NVIDIA GeForce RTX 5090", Dtype::kBf16));

@@ -59,7 +59,9 @@ TEST(Tuned, WeighsOnlyWhatTheCardCanRun) {
       }
       for (const Tiling& tiling : {tilings.front(), tilings.back()}) {
         const Kernel* kernel = find_kernel(all_kernels(), tiling.kernel_name(), DeviceKind::kGpu);
-        EXPECT_TRUE(kernel != nullptr ? !kernel->support.refusal(problem, card) : capability >= 80)
+        const bool is_for_turing = tiling.kernel == NativeKernel::kTuringMma;
+        EXPECT_TRUE(kernel != nullptr ? !kernel->support.refusal(problem, card)
+                                      : is_for_turing == (capability < 80))
             << tiling.kernel_name() << " on " << capability;
       }
     }
@@ -76,10 +78,50 @@ TEST(Tuned, TakesTheBestUnitThatACardHas) {
   EXPECT_EQ(kernel(Dtype::kFp64, 89), NativeKernel::kRegister);
   EXPECT_EQ(kernel(Dtype::kBf16, 120), NativeKernel::kMma);
   EXPECT_EQ(kernel(Dtype::kBf16, 75), NativeKernel::kTiled);
+  EXPECT_EQ(kernel(Dtype::kFp8, 86), NativeKernel::kTiled);
+  for (const Dtype dtype : {Dtype::kFp16, Dtype::kInt8})
+    EXPECT_EQ(kernel(dtype, 75), NativeKernel::kTuringMma);
+  if (gpu::first_mma_capability(Scalar::kE4m3) != 89) return;
+  for (const int capability : {89, 100, 120}) {
+    for (const Dtype dtype : {Dtype::kFp8, Dtype::kFp8Fast, Dtype::kFp8E5m2})
+      EXPECT_EQ(kernel(dtype, capability), NativeKernel::kMma);
+  }
+}
+
+TEST(Tuned, UsesNoInstructionThatTheLoadedCodeLacks) {
+  DeviceInfo card = h100_sxm();
+  card.lacks_wgmma_code = true;
+  for (const int code : {75, 80}) {
+    card.code_capability = code;
+    for (const DtypeInfo& type : kDtypes) {
+      for (const Tiling& tiling : gpu::native_tilings({type.dtype, kNt, 16, 512, 8192}, card)) {
+        const bool needs_80 =
+            tiling.kernel == NativeKernel::kMma || tiling.kernel == NativeKernel::kGemv;
+        EXPECT_TRUE(!tiling.sums_in_cluster && (!needs_80 || (code == 80 && !is_fp8(type.dtype))))
+            << type.name << ' ' << tiling.kernel_name() << ' ' << tiling.name();
+      }
+    }
+  }
+}
+
+TEST(Tuned, FitsEachCardsSharedMemoryAndAFewRows) {
+  for (const auto& [capability, kibibytes] :
+       {std::pair{75, 64}, {80, 163}, {86, 99}, {87, 163}, {89, 99}, {100, 227}, {120, 99}}) {
+    const DeviceInfo card = gpu_info("Card", capability, 80, 1500);
+    const int stages = capability == 75 ? 2 : 3;
+    int largest = 0;
+    for (const Tiling& tiling : gpu::native_tilings({Dtype::kFp16, kNt, 4096, 4096, 4096}, card)) {
+      EXPECT_LE(tiling.blocks_per_sm * stages * (tiling.rows + tiling.columns) / 8, kibibytes);
+      largest = std::max(largest, tiling.columns);
+    }
+    EXPECT_EQ(largest, kibibytes > 144 ? 256 : 128) << capability;
+    EXPECT_EQ(choice({Dtype::kFp16, kNt, 16, 8192, 8192}, card).rows, 32) << capability;
+  }
 }
 
 TEST(Tuned, CopiesNoWeightsForAFewRows) {
-  EXPECT_EQ(choice({Dtype::kTf32, {}, 47, 5360, 11392}).kernel, NativeKernel::kMma);
+  const Tiling tf32 = choice({Dtype::kTf32, {}, 47, 5360, 11392});
+  EXPECT_TRUE(tf32.kernel == NativeKernel::kMma || tf32.arithmetic == gpu::Arithmetic::kSwapped);
   EXPECT_EQ(choice({Dtype::kFp32, kNt, 1, 8192, 8192}).kernel, NativeKernel::kGemv);
 }
 
@@ -107,7 +149,8 @@ TEST(Tilings, NeedNoSecondLaunchWhereItCouldNotOverlapTheFirst) {
     for (const Tiling& tiling : wgmma_tilings(problem, old_cuda)) {
       if (tiling.multicast_blocks() < 4 || tiling.sums_in_cluster) continue;
       ++fours;
-      EXPECT_LE(gpu::TileScheduler(problem, tiling).pieces(), 30) << tiling.name();
+      EXPECT_LE(gpu::TileScheduler(as_multiplied(problem, tiling.arithmetic), tiling).pieces(), 30)
+          << tiling.name();
     }
   }
   EXPECT_GT(fours, 100);
@@ -155,10 +198,11 @@ TEST(Scheduler, DividesExactlyUpTo31Bits) {
 TEST(Scheduler, CoversEachStepOfEachTileOnce) {
   std::mt19937 random(8);
   for (int round = 0; round < 150; ++round) {
-    const Problem problem = random_problem(random, 12);
-    const std::vector<Tiling> tilings = gpu::native_tilings(problem, h100_sxm());
+    const Problem given = random_problem(random, 12);
+    const std::vector<Tiling> tilings = gpu::native_tilings(given, h100_sxm());
     for (int pick = 0; pick < 3; ++pick) {
       const Tiling& tiling = tilings.at(random() % tilings.size());
+      const Problem problem = as_multiplied(given, tiling.arithmetic);
       const gpu::TileScheduler scheduler(problem, tiling);
       std::map<std::array<Index, 3>, int> steps_done;
       for (unsigned number = 0; number < scheduler.pieces(); ++number) {
@@ -193,7 +237,7 @@ TEST(Scheduler, WorkersThatStayTakeEachPieceOnce) {
     for (const Tiling& tiling : wgmma_tilings(problem)) {
       if (tiling.stream_k.tiles == 0 && random() % 50 != 0) continue;
       tails += tiling.stream_k.tiles > 0 ? 1 : 0;
-      const gpu::TileScheduler scheduler(problem, tiling);
+      const gpu::TileScheduler scheduler(as_multiplied(problem, tiling.arithmetic), tiling);
       const auto workers =
           static_cast<unsigned>(std::min<Index>(scheduler.pieces(), 132 / tiling.cluster_blocks()));
       std::vector<int> visits(static_cast<std::size_t>(scheduler.pieces()));

@@ -22,6 +22,16 @@ struct Accumulators {
 
   Sum values[Down::kCount][Across::kCount];
 
+  [[nodiscard]] __device__ Accumulators<Sum, Across, Down> transposed(Sum factor = 1) const {
+    Accumulators<Sum, Across, Down> turned;
+#pragma unroll
+    for (int i = 0; i < Down::kCount; ++i) {
+#pragma unroll
+      for (int j = 0; j < Across::kCount; ++j) turned.values[j][i] = factor * values[i][j];
+    }
+    return turned;
+  }
+
   /// Calls `visit` with the index of each of the thread's columns. It leaves off soon after the
   /// last that exists, which spares a narrow tile the rest, but not so soon that loads can't be
   /// batched.

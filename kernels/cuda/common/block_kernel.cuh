@@ -20,6 +20,7 @@ struct BlockParameters {
   TileScheduler scheduler;
   Fixup fixup;
   int cluster_splits;
+  BlockScales block_scales;
 
   /// Only experts make it wait for the kernel before, which may have written their offsets.
   [[nodiscard]] __device__ Piece own_piece() const {
@@ -62,12 +63,12 @@ Launch block_launch(void (*kernel)(BlockParameters<Epilogue>, More...), int thre
   load_kernel(kernel, shape.shared_bytes);
   return [=](const Operands& operands, void* stream) {
     const Output output = Output::of(problem, operands);
-    launch(
-        kernel, shape, stream,
-        BlockParameters<Epilogue>{operands.a, operands.b, a, b, expert_offsets(problem, operands),
-                                  Epilogue(split_k.first_output(output)), scheduler,
-                                  stream_k.fixup(), tiling.cluster_splits()},
-        more...);
+    launch(kernel, shape, stream,
+           BlockParameters<Epilogue>{
+               operands.a, operands.b, a, b, expert_offsets(problem, operands),
+               Epilogue(split_k.first_output(output)), scheduler, stream_k.fixup(),
+               tiling.cluster_splits(), BlockScales::of(problem, operands)},
+           more...);
     split_k.reduce(output, stream);
   };
 }

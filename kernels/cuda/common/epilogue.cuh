@@ -23,6 +23,8 @@ struct Epilogue : Output {
         is_plain(alpha == 1 && c0 == nullptr && bias == nullptr && a_scales == nullptr &&
                  activation == Activation::kNone) {}
 
+  static constexpr bool kHasScales = kMayScale;
+
   Sum alpha;
   Sum beta;
   /// One branch then takes the place of many, which a small product would feel.
@@ -39,6 +41,10 @@ struct Epilogue : Output {
   }
   [[nodiscard]] __device__ Index index_of(const Place& place, int rows_down = 0) const {
     return (stored_matrix(place) * desc.side + place.row + rows_down) * desc.stride + place.column;
+  }
+
+  __device__ static Index scale_index(const ScaleDesc& scales, unsigned matrix, Index row) {
+    return matrix * scales.matrix_stride + row * scales.side_stride;
   }
 
   /// A warp calls it as it starts on its part of a tile, so that `apply` finds its vectors at hand.
@@ -99,15 +105,22 @@ struct Epilogue : Output {
     });
   }
 
+  /// For the sums of Cᵀ, where there is nothing to apply but alpha, and C's runs are whole.
+  template <class Sums>
+  __device__ void write_transposed(const Sums& sums, const Place& place) const {
+    const Place in_c = place.transposed();
+    store(sums.transposed(alpha), in_c, static_cast<Sum*>(c) + index_of(in_c), desc.stride, true);
+  }
+
   /// With `whole_runs`, each run of neighbours is aligned, and goes out in one store.
   template <class Sums, class Element, class Stride>
   __device__ static void store(const Sums& sums, const Place& place, Element* first, Stride stride,
                                bool whole_runs) {
     using Down = typename Sums::Down;
     using Across = typename Sums::Across;
+    Element* row = first;
 #pragma unroll
-    for (int i = 0; i < Down::kCount; ++i) {
-      Element* row = first + Down::at(i) * stride;
+    for (int i = 0; i < Down::kCount; row += (Down::at(i + 1) - Down::at(i)) * stride, ++i) {
       const int columns = Down::at(i) < place.rows ? place.columns : 0;
       const auto convert = [&](int j) { return static_cast<Element>(sums.values[i][j]); };
       if (whole_runs) {
@@ -128,10 +141,6 @@ struct Epilogue : Output {
   }
 
  private:
-  __device__ static Index scale_index(const ScaleDesc& scales, unsigned matrix, Index row) {
-    return matrix * scales.matrix_stride + row * scales.side_stride;
-  }
-
   /// Returns the factor that is the same for all the sums, and so is left to go with alpha.
   template <class Sums>
   __device__ float apply_scales(Sums& sums, const Place& place) const {

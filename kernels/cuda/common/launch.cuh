@@ -24,7 +24,8 @@ inline unsigned flat_grid(Index blocks) {
   return static_cast<unsigned>(blocks);
 }
 
-inline bool has_pdl(const DeviceInfo& gpu) { return gpu.compute_capability >= 90; }
+/// Code that was compiled for less has no wait in it, and would race.
+inline bool has_pdl(const DeviceInfo& gpu) { return gpu.usable_capability() >= 90; }
 
 inline cudaLaunchAttribute cluster_attribute(const LaunchShape& shape) {
   cudaLaunchAttribute attribute{};

@@ -40,6 +40,27 @@ struct Output {
             .a_scale_desc = problem.a_scales(),
             .b_scale_desc = problem.b_scales()};
   }
+
+  /// What is left to do once alpha, the scales and the bias are applied.
+  [[nodiscard]] Output after_vectors() const {
+    Output rest = *this;
+    rest.product_factor = 1;
+    rest.bias = rest.a_scales = rest.b_scales = nullptr;
+    return rest;
+  }
+};
+
+/// Null for a problem that has none.
+struct BlockScales {
+  const float* a = nullptr;
+  const float* b = nullptr;
+  ScaleDesc a_desc = {};
+  ScaleDesc b_desc = {};
+
+  static BlockScales of(const Problem& problem, const Operands& operands) {
+    if (problem.scale != Scale::kBlock) return {};
+    return {operands.a_scales, operands.b_scales, problem.a_scales(), problem.b_scales()};
+  }
 };
 
 /// Null without experts.

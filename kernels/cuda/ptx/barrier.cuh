@@ -14,6 +14,10 @@ __device__ inline void fence_mbarrier_init() {
   asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory");
 }
 
+__device__ inline void mbarrier_arrive(std::uint32_t barrier) {
+  asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(barrier) : "memory");
+}
+
 /// Arrives, and makes the phase wait for this many bytes of copies as well.
 __device__ inline void mbarrier_arrive_expect_tx(std::uint32_t barrier, unsigned bytes) {
   asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(barrier), "r"(bytes)
@@ -56,6 +60,21 @@ __device__ inline void wait_for_warpgroup(int number) {
 
 __device__ inline void signal_warpgroup(int number) {
   asm volatile("bar.arrive %0, 256;" ::"r"(number) : "memory");
+}
+
+/// The SM's cycles, which wrap.
+__device__ inline unsigned clock() {
+  unsigned cycles = 0;
+  asm volatile("mov.u32 %0, %%clock;" : "=r"(cycles));
+  return cycles;
+}
+
+/// Not for more than 65536 cycles: a block that was preempted may go on under another SM's clock.
+__device__ inline void sleep_until(unsigned cycles) {
+  asm volatile(
+      "{ .reg .pred due; .reg .b32 left;\n"
+      "again: mov.u32 left, %%clock; sub.u32 left, %0, left; setp.gt.u32 due, left, 65536;\n"
+      "@due bra done; nanosleep.u32 64; bra again; done: }" ::"r"(cycles - 1));
 }
 
 /// True in one lane. The whole warp must call it.

@@ -65,6 +65,9 @@ using Width = std::integral_constant<int, kColumns>;
 // bytes of k, added to the first of the sums or replacing them. Only 16-bit inputs may be MN-major,
 // and an e5m2 A goes with an e4m3 B. A thread's two rows and its pairs of columns lie as those of
 // mma.sync do.
+//
+// wgmma_from_registers(width, sums, a, b, add) is the same for a tf32 A in registers: the thread's
+// two rows at k = lane % 4, then at 4 further. They must stay as they are until it has ended.
 // clang-format off
 #define REGISTERS_8 "%0, %1, %2, %3, %4, %5, %6, %7"
 #define REGISTERS_16 REGISTERS_8 ", %8, %9, %10, %11, %12, %13, %14, %15"
@@ -109,8 +112,8 @@ using Width = std::integral_constant<int, kColumns>;
                : SUMS_##COUNT(CONSTRAINT) \
                : "l"(a), "l"(b), "r"(int{add}), "n"(int{kMnMajorA}), "n"(int{kMnMajorB}))
 
-// COUNT is the sums in each thread. The other five number the operands that follow them.
-#define WGMMA_WIDTH(WIDTH, COUNT, A, B, ADD, MAJOR_A, MAJOR_B) \
+// COUNT is the sums in each thread. The other six number the operands that follow them.
+#define WGMMA_WIDTH(WIDTH, COUNT, A, B, ADD, MAJOR_A, MAJOR_B, LAST) \
   template <Scalar kInput, bool kMnMajorA, bool kMnMajorB, class Sum, int kCount> \
   __device__ void wgmma(Width<WIDTH>, Sum (&sums)[2][kCount], std::uint64_t a, std::uint64_t b, \
                         bool add) { \
@@ -128,24 +131,32 @@ using Width = std::integral_constant<int, kColumns>;
     } else { \
       WGMMA(WIDTH, COUNT, A, B, ADD, "k32.s32.s8.s8", "+r", ""); \
     } \
+  } \
+  template <int kCount> \
+  __device__ void wgmma_from_registers(Width<WIDTH>, float (&sums)[2][kCount], \
+                                       const uint2 (&a)[2], std::uint64_t b, bool add) { \
+    asm volatile("{ .reg .pred add; setp.ne.b32 add, %" #ADD ", 0;\n" \
+                 "wgmma.mma_async.sync.aligned.m64n" #WIDTH "k8.f32.tf32.tf32" \
+                 " {" REGISTERS_##COUNT "}, {%" #A ", %" #MAJOR_A ", %" #MAJOR_B ", %" #LAST "}, %" #B ", add, 1, 1; }" \
+                 : SUMS_##COUNT("+f") : "r"(a[0].x), "l"(b), "r"(int{add}), "r"(a[0].y), "r"(a[1].x), "r"(a[1].y)); \
   }
 
-WGMMA_WIDTH(16, 8, 8, 9, 10, 11, 12)
-WGMMA_WIDTH(32, 16, 16, 17, 18, 19, 20)
-WGMMA_WIDTH(48, 24, 24, 25, 26, 27, 28)
-WGMMA_WIDTH(64, 32, 32, 33, 34, 35, 36)
-WGMMA_WIDTH(80, 40, 40, 41, 42, 43, 44)
-WGMMA_WIDTH(96, 48, 48, 49, 50, 51, 52)
-WGMMA_WIDTH(112, 56, 56, 57, 58, 59, 60)
-WGMMA_WIDTH(128, 64, 64, 65, 66, 67, 68)
-WGMMA_WIDTH(144, 72, 72, 73, 74, 75, 76)
-WGMMA_WIDTH(160, 80, 80, 81, 82, 83, 84)
-WGMMA_WIDTH(176, 88, 88, 89, 90, 91, 92)
-WGMMA_WIDTH(192, 96, 96, 97, 98, 99, 100)
-WGMMA_WIDTH(208, 104, 104, 105, 106, 107, 108)
-WGMMA_WIDTH(224, 112, 112, 113, 114, 115, 116)
-WGMMA_WIDTH(240, 120, 120, 121, 122, 123, 124)
-WGMMA_WIDTH(256, 128, 128, 129, 130, 131, 132)
+WGMMA_WIDTH(16, 8, 8, 9, 10, 11, 12, 13)
+WGMMA_WIDTH(32, 16, 16, 17, 18, 19, 20, 21)
+WGMMA_WIDTH(48, 24, 24, 25, 26, 27, 28, 29)
+WGMMA_WIDTH(64, 32, 32, 33, 34, 35, 36, 37)
+WGMMA_WIDTH(80, 40, 40, 41, 42, 43, 44, 45)
+WGMMA_WIDTH(96, 48, 48, 49, 50, 51, 52, 53)
+WGMMA_WIDTH(112, 56, 56, 57, 58, 59, 60, 61)
+WGMMA_WIDTH(128, 64, 64, 65, 66, 67, 68, 69)
+WGMMA_WIDTH(144, 72, 72, 73, 74, 75, 76, 77)
+WGMMA_WIDTH(160, 80, 80, 81, 82, 83, 84, 85)
+WGMMA_WIDTH(176, 88, 88, 89, 90, 91, 92, 93)
+WGMMA_WIDTH(192, 96, 96, 97, 98, 99, 100, 101)
+WGMMA_WIDTH(208, 104, 104, 105, 106, 107, 108, 109)
+WGMMA_WIDTH(224, 112, 112, 113, 114, 115, 116, 117)
+WGMMA_WIDTH(240, 120, 120, 121, 122, 123, 124, 125)
+WGMMA_WIDTH(256, 128, 128, 129, 130, 131, 132, 133)
 // clang-format on
 
 }  // namespace gemmflops::gpu::ptx

@@ -37,8 +37,8 @@ struct Config {
   static constexpr int kStageSize = kSizeA + kTileK * kTilePitch<Value, kTileN>;
   static constexpr bool kHasStreamK = kTile.has_stream_k();
   static constexpr bool kSumsInCluster = kTile.sums_in_cluster();
-  static constexpr int kSharedSize =
-      std::max(2 * kStageSize, kSumsInCluster ? kTileM* cluster_sum_pitch(kTileN) : 0);
+  static constexpr int kSharedSize = kTile.shared_bytes() / sizeof(Value);
+  static_assert(2 * kStageSize <= kSharedSize);
   using Sums = Accumulators<Value, Spacing<kThreadM, kPack, kPack * kLanesDown>,
                             Spacing<kThreadN, kPack, kPack * kLanesAcross>>;
 };

@@ -1,6 +1,7 @@
 // The register kernel is compiled for each of these tiles, and its rule chooses among them.
 #pragma once
 
+#include <algorithm>
 #include <array>
 
 #include "kernels/cuda/tiling/cluster_sum.hpp"
@@ -18,6 +19,12 @@ struct RegisterTile {
   [[nodiscard]] constexpr int depth() const { return step_depth; }
   [[nodiscard]] constexpr int threads() const {
     return rows / thread_rows * (columns / thread_columns);
+  }
+  /// Two stages with padded lines, or the sums.
+  [[nodiscard]] constexpr int shared_bytes() const {
+    const Index size = size_of(describe(dtype).sum);
+    const int stages = 2 * step_depth * (rows + columns + 8) * static_cast<int>(size);
+    return std::max(stages, sums_in_cluster() ? cluster_sum_bytes(rows, columns, size) : 0);
   }
   /// Where an SM holds several blocks, the last wave is short enough as it is.
   [[nodiscard]] constexpr bool has_stream_k() const { return blocks_per_sm == 1; }

@@ -23,10 +23,14 @@ class Candidates {
   template <class Tiles>
   std::vector<Tiling> of_table(NativeKernel kernel, const Tiles& tiles) && {
     for (const auto& tile : tiles) {
-      if (tile.dtype != problem_.dtype) continue;
+      if (tile.dtype != mma_dtype(problem_)) continue;
+      if constexpr (std::is_same_v<decltype(tile), const MmaTile&>) {
+        if (!tile.is_compiled_for(gpu_.usable_capability())) continue;
+      }
       Tiling tiling{kernel, tile.rows, tile.columns, tile.depth()};
-      tiling.blocks_per_sm = tile.blocks_per_sm;
-      add(tiling, tile.sums_in_cluster(), tile.has_stream_k());
+      tiling.blocks_per_sm =
+          std::min(tile.blocks_per_sm, blocks_in_shared_memory(tile.shared_bytes(), gpu_));
+      if (tiling.blocks_per_sm > 0) add(tiling, tile.sums_in_cluster(), tile.has_stream_k());
     }
     return std::move(tilings_);
   }
@@ -62,8 +66,10 @@ class Candidates {
     const bool half_sm = tiling.blocks_per_sm == 2;
     if (shared.stages < 3 || (half_sm && tiling.rows > kWarpgroupRows)) return;
     const bool experts = problem_.experts > 1;
-    const bool holds_sums =
-        cluster_sum_bytes(tiling.rows, tiling.columns, 4) <= shared.scales_offset;
+    const int sum_bytes = tiling.arithmetic == Arithmetic::kSwapped
+                              ? cluster_sum_bytes(tiling.columns, tiling.rows, 4)
+                              : cluster_sum_bytes(tiling.rows, tiling.columns, 4);
+    const bool holds_sums = sum_bytes <= shared.scales_offset;
     for (const auto& [down, across] : {std::pair{1, 1}, {2, 1}, {1, 2}, {2, 2}}) {
       if (down > 1 && problem_.m <= tiling.rows * problem_.experts) continue;
       if (across > 1 && problem_.n <= tiling.columns) continue;
@@ -91,7 +97,10 @@ class Candidates {
 
   void add(const Tiling& whole, bool may_sum_in_cluster, bool may_stream_k) {
     keep(whole);
-    if (may_sum_in_cluster && gpu_.compute_capability == 90) add_splits_in_cluster(whole);
+    const bool has_clusters =
+        gpu_.compute_capability == 90 &&
+        (whole.kernel == NativeKernel::kWgmma || gpu_.usable_capability() == 90);
+    if (may_sum_in_cluster && has_clusters) add_splits_in_cluster(whole);
     // Both of these need the count of tiles, which with experts only the device knows.
     if (problem_.experts > 1) return;
     add_splits(whole);
@@ -129,6 +138,11 @@ class Candidates {
       const auto count = static_cast<Index>(halves * gpu_.processors / tiles / 2);
       counts.insert(std::min(count, most_splits(whole)));
     }
+    // Clusters of four strand some SMs, which only a second launch could reach.
+    if (whole.cluster_blocks() == 4) {
+      const auto count = static_cast<Index>(blocks_in_clusters(4, 1, gpu_) / tiles);
+      counts.insert(std::min(count, most_splits(whole)));
+    }
     Tiling tiling = whole;
     for (const Index count : counts) {
       tiling.splits = static_cast<int>(count);
@@ -164,31 +178,67 @@ class Candidates {
 std::vector<NativeKernel> suitable_kernels(const Problem& problem, const DeviceInfo& gpu) {
   using enum NativeKernel;
   const int capability = gpu.compute_capability;
+  const std::optional<NativeKernel> mma = mma_kernel_for(problem.dtype, gpu);
   constexpr Index kMostGemvRows = 32;
   if (problem.dtype == Dtype::kFp32) {
-    if (capability < 80 || problem.m > kMostGemvRows * problem.experts) return {kRegister};
+    if (gpu.usable_capability() < 80 || problem.m > kMostGemvRows * problem.experts)
+      return {kRegister};
     return {kRegister, kGemv};
   }
   if (problem.dtype == Dtype::kFp64)
-    return {capability == 80 || capability == 90 || capability == 100 ? kMma : kRegister};
+    return {mma && (capability == 80 || capability == 90 || capability == 100) ? kMma : kRegister};
   if (capability == 90 && !gpu.lacks_wgmma_code) {
     // mma can read tf32 in any layout, where wgmma needs a transposed copy.
-    if (problem.dtype == Dtype::kTf32) return {kWgmma, kMma};
+    if (problem.dtype == Dtype::kTf32 && mma) return {kWgmma, kMma};
     return {kWgmma};
   }
-  return {capability >= 80 && !is_fp8(problem.dtype) ? kMma : kTiled};
+  return {mma.value_or(kTiled)};
+}
+
+/// That form has no registers left for more of an epilogue than alpha and stores of pairs, and
+/// experts would divide its columns.
+bool may_swap(const Problem& problem) {
+  return problem.dtype == Dtype::kTf32 && !problem.b().k_major && problem.experts == 1 &&
+         problem.beta == 0 && problem.epilogue == Fusion{} &&
+         (problem.n | problem.c_stride()) % 2 == 0;
+}
+
+std::vector<Tiling> wgmma_tilings(const Problem& problem, const DeviceInfo& gpu) {
+  std::vector<Tiling> tilings =
+      Candidates(problem, gpu).of_wgmma(wgmma_arithmetic(problem.dtype, problem.scale));
+  if (may_swap(problem)) {
+    const Problem swapped = as_multiplied(problem, Arithmetic::kSwapped);
+    std::ranges::copy(Candidates(swapped, gpu).of_wgmma(Arithmetic::kSwapped),
+                      std::back_inserter(tilings));
+  }
+  return tilings;
 }
 
 }  // namespace
+
+std::optional<NativeKernel> mma_kernel_for(Dtype dtype, const DeviceInfo& gpu) {
+  if (dtype == Dtype::kFp32) return std::nullopt;
+  if (gpu.usable_capability() >= first_mma_capability(describe(dtype).input))
+    return NativeKernel::kMma;
+  if (std::ranges::count(kTuringTiles, dtype, &MmaTile::dtype) > 0 &&
+      has_tensor_cores_for(gpu, dtype).value_or(true))
+    return NativeKernel::kTuringMma;
+  return std::nullopt;
+}
 
 std::optional<std::string> shortfall_on(const DeviceInfo& gpu, const Problem& problem) {
   if (!has_tensor_cores_for(gpu, problem.dtype).value_or(false)) return std::nullopt;
   const NativeKernel best = suitable_kernels(problem, gpu).front();
   if (best == NativeKernel::kTiled)
-    return "it leaves the tensor cores idle, as none of our kernels uses them for this dtype here";
+    return "it leaves the tensor cores idle, as this build has no code for them: rebuild it for "
+           "this card, with CUDA 12.4 or later";
   const int generation = gpu.compute_capability / 10;
   if (problem.dtype != Dtype::kFp64 && (generation == 10 || generation == 11))
     return "mma.sync can't approach this card's peak, which takes tcgen05 instructions";
+  if (problem.dtype != Dtype::kFp64 && generation == 9 && best != NativeKernel::kWgmma)
+    return "mma.sync can't approach this card's peak, which takes wgmma instructions";
+  if (is_fp8(problem.dtype) && generation == 12 && gpu.name.find("GeForce") != std::string::npos)
+    return "plain fp8 mma.sync can't approach this card's peak, which takes the block-scaled form";
   return std::nullopt;
 }
 
@@ -198,10 +248,12 @@ std::vector<Tiling> tilings_of(NativeKernel kernel, const Problem& problem, cons
       return Candidates(problem, gpu).of_table(kernel, kGemvTiles);
     case NativeKernel::kRegister:
       return Candidates(problem, gpu).of_table(kernel, kRegisterTiles);
+    case NativeKernel::kTuringMma:
+      return Candidates(problem, gpu).of_table(kernel, kTuringTiles);
     case NativeKernel::kMma:
       return Candidates(problem, gpu).of_table(kernel, kMmaTiles);
     case NativeKernel::kWgmma:
-      return Candidates(problem, gpu).of_wgmma(wgmma_arithmetic(problem.dtype, problem.scale));
+      return wgmma_tilings(problem, gpu);
     default:
       return {kTiledTiling};
   }

@@ -1,12 +1,16 @@
 // The tilings that each kernel can run for a problem, in no particular order.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "device/device_info.hpp"
 #include "kernels/cuda/tiling/tiling.hpp"
 
 namespace gemmflops::gpu {
+
+/// The form of mma.sync that the card, and this build, have for the dtype.
+std::optional<NativeKernel> mma_kernel_for(Dtype dtype, const DeviceInfo& gpu);
 
 std::vector<Tiling> tilings_of(NativeKernel kernel, const Problem& problem, const DeviceInfo& gpu);
 

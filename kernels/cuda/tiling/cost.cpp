@@ -57,8 +57,10 @@ class Estimate {
                              (tail.tiles > 0 ? model_.stream_k_pace : 1);
     const double whole_waves = waves_ > 1 ? (waves_ - 1) * wave(demand, slots_, steps) : 0;
     const double start = demand.costs.start * (2 * blocks_ <= slots_ ? model_.early_start : 1);
-    return repacking(inputs_.a) + repacking(inputs_.b) + start + whole_waves + last_wave +
-           ending(demand);
+    const double first_step =
+        demand.costs.first_step * limited_by(demand.busy, demand.requests * demand.costs.request);
+    return repacking(inputs_.a) + repacking(inputs_.b) + start + first_step + whole_waves +
+           last_wave + ending(demand);
   }
 
  private:
@@ -86,6 +88,37 @@ class Estimate {
            real(problem_.experts);
   }
 
+  /// Each band of tiles reads all of B, and each of its waves the band's part of A. What comes
+  /// between two such reads may have pushed the first out of L2.
+  [[nodiscard]] double bytes_read_again() const {
+    if (problem_.experts > 1 || problem_.batch > 1 || waves_ == 1) return 0;
+    const double bands = std::ceil(real(problem_.m) / tiling_.band_rows);
+    const double a = dense_bytes(inputs_.a);
+    const double b = dense_bytes(inputs_.b);
+    const double c = dense_bytes(problem_.c());
+    const auto again = [&](double bytes, double reads, double between) {
+      const double pressure = between / real(std::max<Index>(gpu_.cache_bytes, 1));
+      return model_.reread * bytes * std::max(reads - 1, 0.0) * std::min(pressure * pressure, 1.0);
+    };
+    const double reads_of_a =
+        std::min(waves_ / bands, real(problem_.n) / tiling_.columns / tiling_.cluster_across);
+    const double reads_of_b = std::min(waves_, bands);
+    return again(a, reads_of_a, (a + (b + c / bands) * bands / std::max(reads_of_a, 1.0)) / bands) +
+           again(b, reads_of_b, b + (a + c) / reads_of_b);
+  }
+
+  /// Memory prefers long runs, and a wave that goes down a column of C writes short ones.
+  [[nodiscard]] double write_weight(const Demand& demand) const {
+    const double height = real(std::min<Index>(problem_.m, tiling_.band_rows));
+    const double width =
+        std::clamp(slots_ * tiling_.rows / height, real(tiling_.cluster_across), 1e6) *
+        tiling_.columns;
+    const double gaps = width < real(problem_.n)
+                            ? model_.write_gap / width / real(problem_.c().element_bytes())
+                            : 0;
+    return model_.write_weight * (demand.ragged ? model_.ragged_memory : 1) * (1 + gaps);
+  }
+
   [[nodiscard]] double sum_bytes() const { return rows_ * columns_ * real(problem_.sum_size()); }
   [[nodiscard]] double written_bytes() const {
     if (tiling_.sums_in_cluster) return 0;
@@ -109,8 +142,7 @@ class Estimate {
     if (sharing > 1) between *= std::pow(sharing, costs.crowding - 1);
 
     const double moved = dense_bytes(inputs_.a) + dense_bytes(inputs_.b) * reads_of_b() +
-                         model_.write_weight * (demand.ragged ? model_.ragged_memory : 1) *
-                             dense_bytes(problem_.c());
+                         bytes_read_again() + write_weight(demand) * dense_bytes(problem_.c());
     const double share = blocks / blocks_ * steps / real(tiling_.steps(problem_));
     const double of_wave = std::min(share, 1.0) * moved;
     return limited_by(steps * step + between,
@@ -144,7 +176,7 @@ class Estimate {
               costs.least_step, (rows_ + columns_) * lines};
     };
     const auto row_of = [&](const auto& tiles) {
-      return index_of_tile(tiles, problem_.dtype, tiling_);
+      return index_of_tile(tiles, mma_dtype(problem_), tiling_);
     };
     const auto for_each_that_is = [&](bool k_major, double factor) {
       return (inputs_.a.k_major == k_major ? factor : 1) *
@@ -165,6 +197,8 @@ class Estimate {
         return demand(
             model_.of_mma, size == 8 ? 128 : 4096 / size,
             model_.mma_pace.at(row_of(kMmaTiles)) * for_each_that_is(false, model_.mma_mn_major));
+      case NativeKernel::kTuringMma:
+        return demand(model_.of_mma, 4096 / size, model_.turing_pace.at(row_of(kTuringTiles)));
       default:
         return demand(model_.of_register, plain, model_.tiled_pace);
     }
@@ -174,12 +208,16 @@ class Estimate {
   [[nodiscard]] double requests(const MatrixDesc& operand, int side, int sharers,
                                 double merging) const {
     double lines = real(std::min<Index>(side, operand.side));
-    if (problem_.k < tiling_.depth) lines *= model_.short_line;
+    if (problem_.k % tiling_.depth != 0)
+      lines *=
+          std::lerp(1, model_.short_line, 1 / real(ceil_div<Index>(problem_.k, tiling_.depth)));
     const double merged =
         is_misaligned(operand) ? model_.merged_if_misaligned : model_.merged_share;
     lines *= sharers > 1 ? model_.multicast_share : 1 - std::min(merged, 0.9) * merging;
     if (is_misaligned(operand)) lines *= model_.broken_line;
-    return !operand.k_major && mn_block(side) < 64 ? lines * model_.broken_line : lines;
+    return !operand.k_major && mn_block(side) * operand.element_bytes() < kLineBytes
+               ? lines * model_.broken_line
+               : lines;
   }
 
   [[nodiscard]] double wgmma_requests() const {
@@ -196,7 +234,8 @@ class Estimate {
   }
 
   [[nodiscard]] Demand wgmma_demand() const {
-    const bool promotes = tiling_.arithmetic != Arithmetic::kNative;
+    const bool promotes = gpu::promotes(tiling_.arithmetic);
+    const bool swapped = tiling_.arithmetic == Arithmetic::kSwapped;
     const double groups = real(tiling_.rows) / kWarpgroupRows;
     const double columns = promotes ? tiling_.columns : std::max<double>(columns_, kWidthStep);
     // An instruction takes a cycle for 128 elements, and four read a line.
@@ -205,6 +244,7 @@ class Estimate {
         passes * (kWarpgroupRows * (promotes ? promoted_parts(tiling_.columns) : 1) + columns);
     double tensor = 2 * passes * columns * (promotes ? model_.promotion : 1);
     if (tiling_.arithmetic == Arithmetic::kBlockScaled) tensor *= model_.block_scales;
+    if (swapped) tensor *= groups > 1 ? model_.swapping : model_.lone_swapping;
     const double asked = wgmma_requests();
     const double busy = limited_by(tensor, model_.shared_line * lines) +
                         model_.shared_line_power * lines + model_.request_power * asked;
@@ -213,10 +253,13 @@ class Estimate {
     const double latency = limited_by(model_.of_wgmma.least_step + unhidden,
                                       model_.refill / (SharedLayout(tiling_).stages - 1));
 
+    if (swapped) return {model_.of_wgmma, busy, latency, asked, false, model_.transposed_stores};
+
     const Index size = tiling_.splits > 1 ? 4 : problem_.c().element_bytes();
-    const bool ragged = tiling_.columns * size % chunk_bytes(tiling_.rows) != 0 ||
+    const bool plainly = waves_ <= kFewTiles && problem_.c_stride() * size % 16 == 0;
+    const bool ragged = (!plainly && tiling_.columns * size % chunk_bytes(tiling_.rows) != 0) ||
                         problem_.c_stride() * size % 32 != 0;
-    double writing = groups > 1 ? model_.stagger : 1;
+    double writing = (groups > 1 ? model_.stagger : 1) * (plainly ? model_.plain_stores : 1);
     if (problem_.c_stride() * size % 16 != 0)
       writing *= model_.unaligned_chunk * kLineBytes / chunk_bytes(tiling_.rows);
     return {model_.of_wgmma, busy, latency, asked, ragged, writing};
@@ -238,7 +281,7 @@ class Estimate {
 
 double estimate_cycles(const Problem& problem, const Tiling& tiling, const DeviceInfo& gpu,
                        const CostModel& model) {
-  return Estimate(problem, tiling, gpu, model).cycles();
+  return Estimate(as_multiplied(problem, tiling.arithmetic), tiling, gpu, model).cycles();
 }
 
 }  // namespace gemmflops::gpu

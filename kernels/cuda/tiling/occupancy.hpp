@@ -8,6 +8,13 @@
 
 namespace gemmflops::gpu {
 
+/// How many blocks of this size an SM's shared memory holds. From 8.0 on, the system takes 1 KiB
+/// for each.
+inline int blocks_in_shared_memory(int bytes, const DeviceInfo& gpu) {
+  return shared_bytes_per_sm(gpu.compute_capability) /
+         (bytes + (gpu.compute_capability < 80 ? 0 : 1024));
+}
+
 /// Only the device knows how the rows are routed, so this is what random routing gives.
 inline double experts_with_rows(const Problem& problem) {
   const double experts = real(problem.experts);

@@ -37,10 +37,13 @@ inline MatrixDesc planes_of(const MatrixDesc& given) {
   return {Scalar::kF16, given.side, halves, given.batch, true, halves};
 }
 
+/// Of the product `as_multiplied`.
 inline KernelInputs inputs_of(const Problem& problem, NativeKernel kernel,
                               Arithmetic arithmetic = Arithmetic::kNative) {
   if (arithmetic == Arithmetic::kFp16x3)
     return {{planes_of(problem.a()), true}, {planes_of(problem.b()), true}};
+  if (arithmetic == Arithmetic::kSwapped)
+    return {as_read(problem.a(), kernel, true), as_read(problem.b(), kernel, false)};
   if (kernel == NativeKernel::kTiled || kernel == NativeKernel::kRegister)
     return {{problem.a()}, {problem.b()}};
   // wgmma can transpose only 16-bit types. The others read all but bytes from shared memory singly.

@@ -31,6 +31,9 @@ struct Place {
             rows - down,
             columns - across};
   }
+  [[nodiscard]] GEMMFLOPS_HOST_DEVICE Place transposed() const {
+    return {matrix, b_matrix, split, column, row, columns, rows};
+  }
   [[nodiscard]] GEMMFLOPS_HOST_DEVICE Place at_most(int height, int width) const {
     return {matrix,
             b_matrix,
@@ -93,7 +96,8 @@ class TileScheduler {
 
   /// `pieces()` must fit 31 bits. The splits of a cluster have neighbouring numbers.
   [[nodiscard]] GEMMFLOPS_HOST_DEVICE Piece at(unsigned number) const {
-    if (stream_k_.tiles == 0) return whole_at(number);
+    if (stream_k_.tiles == 0) [[likely]]
+      return whole_at(number);
     const int past_tiles = static_cast<int>(number) - static_cast<int>(first_share_);
     int share = 0;
     while (share < stream_k_.shares && past_tiles >= share * stream_k_.tiles) ++share;

@@ -10,9 +10,10 @@
 
 namespace gemmflops::gpu {
 
-enum class NativeKernel : std::uint8_t { kTiled, kGemv, kRegister, kMma, kWgmma };
+enum class NativeKernel : std::uint8_t { kTiled, kGemv, kRegister, kTuringMma, kMma, kWgmma };
 
-inline constexpr std::array kNativeKernelNames{"tiled", "gemv", "register", "mma", "wgmma"};
+inline constexpr std::array kNativeKernelNames{"tiled",      "gemv", "register",
+                                               "turing-mma", "mma",  "wgmma"};
 
 /// Stream-K, for the last wave alone. Where that wave doesn't fill the card (wave quantisation),
 /// each of its tiles hands the end of its k to the SMs that would idle, in one or more shares. Rows
@@ -30,6 +31,9 @@ struct StreamK {
 enum class Arithmetic : std::uint8_t {
   /// By the unit's own instruction, in its accumulators.
   kNative,
+  /// The same for Cᵀ = Bᵀ·Aᵀ. wgmma's left operand can pass through registers, which turn a tf32 B
+  /// that is MN-major. Such a tiling is one of the product `as_multiplied`.
+  kSwapped,
   /// The tensor core starts from zero in each stage, and its result is added in fp32 registers.
   kPromoted,
   /// Promoted, and multiplied by the stage's block scales as it is added.
@@ -37,6 +41,27 @@ enum class Arithmetic : std::uint8_t {
   /// Promoted, with three fp16 products for each fp32 one: see split/split.cpp.
   kFp16x3,
 };
+
+GEMMFLOPS_HOST_DEVICE constexpr bool promotes(Arithmetic arithmetic) {
+  return arithmetic != Arithmetic::kNative && arithmetic != Arithmetic::kSwapped;
+}
+
+/// The product that the tensor cores see. Only its inputs are described, and the size of its C.
+inline Problem as_multiplied(Problem problem, Arithmetic arithmetic) {
+  if (arithmetic != Arithmetic::kSwapped) return problem;
+  std::swap(problem.m, problem.n);
+  std::swap(problem.lda, problem.ldb);
+  problem.layout = {!problem.layout.b_transposed, !problem.layout.a_transposed};
+  problem.ldc = 0;
+  return problem;
+}
+
+/// A compute capability that is not known gets the least of the recent ones.
+constexpr int shared_bytes_per_sm(int capability) {
+  if (capability < 80) return 64 * 1024;
+  if (capability == 80 || capability == 87) return 164 * 1024;
+  return (capability >= 90 && capability < 120 ? 228 : 100) * 1024;
+}
 
 /// The most blocks in a cluster, on every card that has clusters.
 inline constexpr int kMostClusterBlocks = 8;
@@ -77,6 +102,7 @@ struct Tiling {
   [[nodiscard]] std::string name() const {
     std::string text =
         std::to_string(rows) + "x" + std::to_string(columns) + "x" + std::to_string(depth);
+    if (arithmetic == Arithmetic::kSwapped) text += " B-first";
     if (kernel == NativeKernel::kWgmma && blocks_per_sm > 1) text += " half-SM";
     if (multicast_blocks() > 1) {
       text += " cluster " + std::to_string(cluster_down) + "x" + std::to_string(cluster_across);

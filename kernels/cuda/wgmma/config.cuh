@@ -29,7 +29,18 @@ struct WgmmaConfig : Math {
   static constexpr int kRows = kTileRows;
   static constexpr int kMostColumns = widest_tile(Math::kArithmetic, Math::kInput, kRows);
   static constexpr int kDepth = kLineBytes / size_of(Math::kInput);
-  using Sums = Accumulators<Sum, Spacing<2, 1, 8>, Spacing<kMostColumns / 4, 2, 8>>;
+  static constexpr bool kSwapped = Math::kArithmetic == Arithmetic::kSwapped;
+  using Sums = Accumulators<Sum, std::conditional_t<kSwapped, Spacing<2, 2>, Spacing<2, 1, 8>>,
+                            Spacing<kMostColumns / 4, 2, 8>>;
+
+  /// The row of the tile that a consumer thread's first sums lie in. Rows that pass through
+  /// registers can be dealt out freely: in neighbouring pairs, and so that the reads of half a warp
+  /// meet no bank twice.
+  __device__ static int first_row(int warp, int lane) {
+    if constexpr (kSwapped)
+      return warp / 2 * 32 + warp % 2 * 8 + (lane & 8) * 2 + (lane & 16) / 4 + (lane & 4) / 2;
+    return warp * kWarpRows + lane / 4;
+  }
 
   static constexpr int kConsumers = kRows / kWarpgroupRows;
   static constexpr int kThreads = 128 * (1 + kConsumers);
@@ -41,9 +52,12 @@ struct WgmmaConfig : Math {
   static constexpr int kConsumerRegisters =
       (kRegistersAtLaunch * (1 + kConsumers) - kProducerRegisters) / kConsumers;
 
-  static constexpr bool kPromotes = Math::kArithmetic != Arithmetic::kNative;
+  static constexpr bool kPromotes = promotes(Math::kArithmetic);
   static constexpr bool kBlockScaled = Math::kArithmetic == Arithmetic::kBlockScaled;
   static constexpr bool kTakesMnMajor = size_of(Math::kInput) == 2 && !kPromotes;
+  static constexpr bool kLoadsMnMajor = kTakesMnMajor || kSwapped;
+  static constexpr bool kStagesVectors =
+      stages_vectors(Math::kArithmetic, kRows) && std::is_same_v<Sum, float>;
 
   /// Two warpgroups that promote play ping-pong: they use the tensor cores in turn. Left alone they
   /// can fall into step and add at the same time, which costs up to 9%.
@@ -54,7 +68,7 @@ struct WgmmaConfig : Math {
   /// Chunks of the dtype's own output that can wait in registers. 48 of those are for addresses and
   /// loop counts, and promoting leaves none. A lone warpgroup's tiles are too small to gain.
   static constexpr int kHeldChunks =
-      kPromotes || kConsumers == 1
+      kPromotes || kSwapped || kConsumers == 1
           ? 0
           : std::min<int>((kConsumerRegisters - 48 - kMostColumns / 2) / kChunkWords,
                           kMostColumns * sizeof(typename Math::Output) / kChunkBytes - 2);
@@ -90,21 +104,16 @@ struct LoadPlan {
   ptx::Eviction eviction;
 };
 
-struct BlockScales {
-  const float* a;
-  const float* b;
-  ScaleDesc a_desc;
-  ScaleDesc b_desc;
-};
-
 template <class Config>
 struct WgmmaParameters {
   /// Of A and of B, as are the plans, and then those for their edges.
   CUtensorMap maps[4];
   /// Of C, or of the partial sums. Unset unless `c_is_aligned`.
   CUtensorMap c_map;
+  // A launch's first read of each 64 bytes is a miss, so what the first loads need lies together.
   TileScheduler scheduler;
   const std::int32_t* expert_offsets;
+  Condition condition;
   WgmmaGrid grid;
   SharedLayout shared;
   LoadPlan plans[2];
@@ -112,14 +121,22 @@ struct WgmmaParameters {
   unsigned cluster_down;
   unsigned cluster_across;
   int cluster_splits;
+  bool c_is_aligned;
+  bool has_vectors;
+  /// Through TileWriter::write_plainly; and whether that is all that there is to do.
+  bool stores_plainly;
+  bool only_stores;
   /// The steps by which a warpgroup ends a tile before the next one does.
   int stagger_steps;
-  bool c_is_aligned;
+  /// The least that a warpgroup without rows takes for a step.
+  unsigned idle_step_cycles;
   ptx::Eviction c_eviction;
+  /// Without what `vectors` has.
   typename Config::Epilogue epilogue;
   Fixup fixup;
   BlockScales block_scales;
-  Condition condition;
+  /// Only for its bias, its scales and alpha: see mailbox.cuh.
+  typename Config::Epilogue vectors;
 
   /// The blocks that fill each other's stages, as launched.
   [[nodiscard]] __device__ unsigned multicast_blocks() const {

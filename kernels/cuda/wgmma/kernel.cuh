@@ -5,16 +5,18 @@
 // bytes, which is what wide tiles and multicast within clusters do.
 //
 // Layout: a stage is 128 bytes of k of the tile's rows of A, then of B, in TMA's 128-byte swizzle.
-// 16-bit operands may be MN-major. Each consumer warp has two small buffers for its TMA stores.
+// 16-bit operands may be MN-major, and so may a left one of tf32. Each consumer warp has two small
+// buffers for its TMA stores.
 //
 // Protocol: each stage has a `full` and an `empty` mbarrier (pipeline.cuh). Named barriers make the
-// consumers take turns (main_loop.cuh). The roles share no other synchronisation after set-up,
-// which overlaps the kernel before through PDL.
+// consumers take turns (main_loop.cuh), and a mailbox brings them their next piece (mailbox.cuh).
+// Set-up overlaps the kernel before through PDL.
 #pragma once
 
 #include "kernels/cuda/common/cluster_sum.cuh"
 #include "kernels/cuda/common/stream_k.cuh"
 #include "kernels/cuda/ptx/dependent_launch.cuh"
+#include "kernels/cuda/wgmma/mailbox.cuh"
 #include "kernels/cuda/wgmma/main_loop.cuh"
 #include "kernels/cuda/wgmma/producer.cuh"
 #include "kernels/cuda/wgmma/writer.cuh"
@@ -32,41 +34,88 @@ __device__ bool start(const WgmmaParameters<Config>& parameters) {
   return __all_sync(~0U, parameters.condition.holds()) != 0;
 }
 
+/// For a block that has only the one tile. The sums take the place of its stages.
+template <class Config>
+__device__ __forceinline__ void end_in_cluster(const WgmmaParameters<Config>& parameters,
+                                               const typename Config::Sums& sums, const Place& tile,
+                                               unsigned char* shared, int warp) {
+  constexpr int kThreads = 128 * Config::kConsumers;
+  const int lane = ptx::lane_index();
+  const int row = Config::first_row(warp, lane);
+  const int column = lane % 4 * 2;
+  ptx::named_barrier_sync<kThreads>(kConsumersBarrier);
+  const ClusterTeam team{32 * warp + lane, kThreads, parameters.cluster_splits,
+                         static_cast<int>(parameters.multicast_blocks())};
+  if constexpr (Config::kSwapped) {
+    sum_in_cluster(parameters.epilogue, sums.transposed(), tile.transposed(), column, row, shared,
+                   team);
+  } else {
+    sum_in_cluster(parameters.epilogue, sums, tile, row, column, shared, team);
+  }
+}
+
+/// All that comes between a tile's main loop and its stores. False if the warp has none to make.
+template <class Config>
+__device__ __forceinline__ bool complete(const WgmmaParameters<Config>& parameters,
+                                         typename Config::Sums& sums, const Work& work,
+                                         Mailbox<Config>& mailbox, int warp) {
+  const int lane = ptx::lane_index();
+  const int row = Config::first_row(warp, lane);
+  const Place own = work.tile.from(row, lane % 4 * 2);
+  bool stores = work.tile.rows > Config::first_row(warp, 0) && work.tile.columns > 0;
+  if constexpr (has_stream_k(Config::kRows)) {
+    if (stores && work.stream_k_tile >= 0) [[unlikely]]
+      stores =
+          fix_up(sums, own, parameters.fixup, work.stream_k_tile * 4 * Config::kConsumers + warp);
+  }
+  if constexpr (Config::kStagesVectors) {
+    if (mailbox.has_vectors()) mailbox.apply(sums, row, own);
+  }
+  if constexpr (Config::kSwapped) {
+    if (stores) parameters.epilogue.write_transposed(sums, own);
+    return false;
+  } else {
+    if (stores) parameters.epilogue.apply(sums, own);
+    // Or else ptxas takes the next main loop for divergent, and keeps nothing in uniform registers.
+    __syncwarp();
+    return stores;
+  }
+}
+
 /// `warp` counts the consumers' warps only.
 template <class Config>
 __device__ __forceinline__ void consume(const WgmmaParameters<Config>& parameters,
-                                        unsigned char* shared, int warp) {
-  constexpr int kThreads = 128 * Config::kConsumers;
-  const auto lane = static_cast<int>(threadIdx.x % 32);
-  TileWalk<Config> walk(parameters);
+                                        unsigned char* shared, const TileWalk<Config>& walk,
+                                        int warp) {
   MainLoop<Config> main_loop(parameters, shared, warp, walk.first_rank());
   TileWriter<Config> writer(parameters, shared, warp);
+  Mailbox<Config> mailbox(parameters, shared);
   typename Config::Sums sums{};
+  Work work = walk.work().in_every_lane();
   if (!start(parameters)) return;
-  for (; !walk.done(); walk.advance()) {
-    parameters.epilogue.prefetch(walk.tile().from(warp * kWarpRows, 0));
-    main_loop.run(sums, walk.tile(), walk.steps(), writer);
-    writer.flush();
-    // Such a block has only the one tile, and the sums take the place of its stages.
-    if (parameters.cluster_splits > 1) [[unlikely]] {
-      ptx::named_barrier_sync<kThreads>(kConsumersBarrier);
-      sum_in_cluster(parameters.epilogue, sums, walk.tile(), warp * kWarpRows + lane / 4,
-                     lane % 4 * 2, shared,
-                     {32 * warp + lane, kThreads, parameters.cluster_splits,
-                      static_cast<int>(parameters.multicast_blocks())});
-      break;
+  for (bool is_first = true; work.steps > 0; work = mailbox.take_work(), is_first = false) {
+    const auto part = [&] { return work.tile.from(warp * kWarpRows, 0); };
+    if constexpr (!Config::kSwapped && !Config::kStagesVectors) {
+      if (!parameters.only_stores) [[unlikely]]
+        parameters.epilogue.prefetch(part());
     }
-    const Place part = walk.tile().from(warp * kWarpRows, 0);
-    if (part.rows <= 0 || part.columns <= 0) continue;
-    const Place own = part.from(lane / 4, lane % 4 * 2);
-    if constexpr (has_stream_k(Config::kRows)) {
-      const int slot = walk.stream_k_tile() * (kThreads / 32) + warp;
-      if (slot >= 0) [[unlikely]] {
-        if (!fix_up(sums, own, parameters.fixup, slot)) continue;
+    main_loop.run(sums, work.tile, work.steps, is_first && work.more_follow, writer);
+    bool stores = true;
+    if (Config::kSwapped || !parameters.only_stores || work.stream_k_tile >= 0) [[unlikely]] {
+      writer.flush();
+      if (parameters.cluster_splits > 1) {
+        end_in_cluster(parameters, sums, work.tile, shared, warp);
+        break;
       }
+      stores = complete(parameters, sums, work, mailbox, warp);
     }
-    parameters.epilogue.apply(sums, own);
-    writer.accept(sums, part, walk.more_follow());
+    if (stores && (parameters.only_stores || parameters.stores_plainly)) [[likely]] {
+      writer.write_plainly(sums, part());
+      if (!work.more_follow) return main_loop.finish();
+    } else if (stores) {
+      writer.accept(sums, part(), work.more_follow);
+    }
+    if (!work.more_follow) break;
   }
   main_loop.finish();
   writer.finish();
@@ -80,31 +129,41 @@ __global__ void __launch_bounds__(Config::kThreads, Config::kBlocksPerSm)
   // in uniform registers.
   const int warp = __shfl_sync(~0U, static_cast<int>(threadIdx.x / 32), 0);
 
+  // A barrier takes a while to initialise, so the warps that have no loads to start share them out.
+  constexpr int kInitialisers = Config::kThreads / 32 - 2;
+  if (warp >= 2 && ptx::elect_one()) {
+    if (warp == Config::kThreads / 32 - 1) Mailbox<Config>(parameters, shared).initialise();
+    Pipeline<Config>::initialise(shared, parameters.shared, parameters.multicast_blocks(), warp - 2,
+                                 kInitialisers);
+  }
+  ptx::cluster_arrive();
+  if (warp < 4 && ptx::elect_one()) ptx::prefetch_tensormap(parameters.maps[warp]);
+  // Fetching instructions is most of the start, so the roles share the code for the first piece.
+  const TileWalk<Config> walk(parameters);
+
   // All warpgroups start with equal shares of the registers, and the producer gives up most of its.
-  // The roles part at once, as whatever they shared would have to fit the producer's few.
   if (warp < 4) {
-    ptx::cluster_arrive();
     ptx::setmaxnreg_dec<Config::kProducerRegisters>();
-    // Two warps load, and two prefetch.
+    // Two warps load. The other two prefetch, and then serve the consumers.
     const int operand = warp % 2;
-    if (ptx::elect_one()) ptx::prefetch_tensormap(parameters.maps[warp]);
     const Pipeline<Config> pipeline(shared, parameters.shared);
-    const TileWalk<Config> walk(parameters);
     const TmaLoader<Config> loader(parameters, walk, operand);
-    if (warp >= 2 && ptx::elect_one()) prefetch_first_steps(loader, walk);
+    if (warp >= 2 && !walk.done() && ptx::elect_one()) TmaLoader<Config>(loader).prefetch_step();
     if (!start(parameters)) return;
-    if (warp < 2 && ptx::elect_one()) produce(parameters, pipeline, walk, loader, operand);
-    if constexpr (Config::kBlockScaled) {
-      if (warp == 2) produce_scales(parameters, pipeline, walk);
+    if (warp < 2) [[likely]] {
+      if (ptx::elect_one()) produce(parameters, pipeline, walk, loader, operand);
+    } else if (warp == 3) {
+      Mailbox<Config>(parameters, shared).send_work_and_bias(walk);
+    } else if constexpr (Config::kBlockScaled) {
+      produce_scales(parameters, pipeline, walk);
+    } else {
+      Mailbox<Config>(parameters, shared).send_scales(walk);
     }
   } else {
-    if (warp == 4)
-      Pipeline<Config>(shared, parameters.shared).initialise(parameters.multicast_blocks());
-    ptx::cluster_arrive();
     ptx::setmaxnreg_inc<Config::kConsumerRegisters>();
-    if (parameters.c_is_aligned && warp == 5 && ptx::elect_one())
+    if (parameters.c_is_aligned && !parameters.stores_plainly && warp == 5 && ptx::elect_one())
       ptx::prefetch_tensormap(parameters.c_map);
-    consume(parameters, shared, warp - 4);
+    consume(parameters, shared, walk, warp - 4);
     ptx::griddepcontrol_wait();
   }
 }

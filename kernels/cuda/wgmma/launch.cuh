@@ -16,19 +16,31 @@ inline ptx::Eviction eviction(bool is_read_again) {
 /// An expert's rows can end anywhere, so no one box fits all their last tiles.
 inline LoadPlan plan_loads(const MatrixDesc& operand, int side, bool ends_anywhere,
                            bool is_read_again) {
-  return {side, operand.k_major ? side : mn_block(side), operand.k_major,
+  return {side, operand.k_major ? side : mn_block(side, operand.element_bytes()), operand.k_major,
           operand.k_major && !ends_anywhere, eviction(is_read_again)};
 }
 
 inline CUtensorMap input_map(const void* first, const MatrixDesc& operand, const LoadPlan& plan,
                              int sharers) {
-  if (!operand.k_major) return make_tensor_map(first, operand, 2 * plan.box_rows, 64 / sharers);
+  const auto size = static_cast<int>(operand.element_bytes());
+  if (!operand.k_major)
+    return make_tensor_map(first, operand, size * plan.box_rows, kLineBytes / size / sharers);
   return make_tensor_map(first, operand, kLineBytes, plan.box_rows / sharers);
 }
 
 inline CUtensorMap edge_map(const void* first, const MatrixDesc& operand, const LoadPlan& plan) {
   return make_tensor_map(first, operand, kLineBytes,
                          static_cast<int>((operand.side - 1) % plan.tile_side) + 1);
+}
+
+/// Blocks that share lines of A and B find them in L2 only while they keep in step along k. With
+/// experts, many tiles have few rows and would run ahead, so they are held to a whole tile's pace.
+/// Over a short k they can't get far enough to matter.
+inline unsigned idle_step_cycles(const Problem& problem, const Tiling& tiling) {
+  constexpr Index kLeastSteps = 24;
+  if (problem.experts == 1 || tiling.steps(problem) < kLeastSteps) return 0;
+  // The tensor cores take a cycle for 32 of the tile's elements, and a little more.
+  return static_cast<unsigned>(tiling.rows * tiling.columns / 32 * 102 / 100);
 }
 
 struct GridLaunch {
@@ -67,36 +79,47 @@ Launch launch_for_config(const WgmmaJob& job, Device& device) {
   const Tiling tiling = job.tiling;
   const MatrixDesc a = job.inputs.a;
   const MatrixDesc b = job.inputs.b;
-  const TileScheduler scheduler(problem, tiling);
+  const Problem product = as_multiplied(problem, tiling.arithmetic);
+  const TileScheduler scheduler(product, tiling);
   const SplitK split_k(problem, tiling, device);
   const FixupScratch stream_k(problem, tiling, device);
   const std::vector<GridLaunch> launches =
       plan_launches<Config>(tiling, scheduler, device.info().processors);
   const LoadPlan a_plan = plan_loads(a, Config::kRows, problem.experts > 1,
-                                     problem.n > Index{tiling.columns} * tiling.cluster_across);
+                                     product.n > Index{tiling.columns} * tiling.cluster_across);
   // An expert may have twice its share of the rows.
   const LoadPlan b_plan = plan_loads(b, tiling.columns, false,
-                                     problem.m * std::min<Index>(problem.experts, 2) >
+                                     product.m * std::min<Index>(problem.experts, 2) >
                                          problem.experts * Config::kRows * tiling.cluster_down);
   // About as long as a warpgroup's epilogue takes. The one that waits holds these stages, so the
   // pipeline must have more.
   const int stagger_steps =
       tiling.sums_in_cluster ? 0 : std::clamp(tiling.columns / 32 - Config::kConsumers + 1, 0, 3);
+  const bool has_few_tiles = scheduler.pieces() <= Index{kFewTiles} * launches[0].grid.workers;
 
   return [=, condition = job.condition](const Operands& operands, void* stream) {
     const Output last = Output::of(problem, operands);
-    const Output output = split_k.first_output(last);
-    const bool c_is_aligned = output.desc.pitch_bytes() % 16 == 0;
+    const Output whole = split_k.first_output(last);
+    const bool has_vectors = Config::kStagesVectors && !tiling.sums_in_cluster &&
+                             (whole.bias != nullptr || whole.a_scales != nullptr);
+    const Output output = has_vectors ? whole.after_vectors() : whole;
+    const bool c_is_aligned = !Config::kSwapped && output.desc.pitch_bytes() % 16 == 0;
+    const bool stores_plainly =
+        has_few_tiles && c_is_aligned && output.desc.depth * output.desc.element_bytes() % 16 == 0;
+    const typename Config::Epilogue vectors(whole);
+    const void* const first_a = Config::kSwapped ? operands.b : operands.a;
+    const void* const first_b = Config::kSwapped ? operands.a : operands.b;
     for (const auto& [grid, shape] : launches) {
       const WgmmaParameters<Config> parameters{
-          .maps = {input_map(operands.a, a, a_plan, static_cast<int>(grid.sharers_of_a)),
-                   input_map(operands.b, b, b_plan, tiling.cluster_down),
-                   edge_map(operands.a, a, a_plan), edge_map(operands.b, b, b_plan)},
+          .maps = {input_map(first_a, a, a_plan, static_cast<int>(grid.sharers_of_a)),
+                   input_map(first_b, b, b_plan, tiling.cluster_down), edge_map(first_a, a, a_plan),
+                   edge_map(first_b, b, b_plan)},
           .c_map = c_is_aligned
                        ? make_tensor_map(output.c, output.desc, Config::kChunkBytes, kWarpRows)
                        : CUtensorMap{},
           .scheduler = scheduler,
           .expert_offsets = expert_offsets(problem, operands),
+          .condition = condition,
           .grid = grid,
           .shared = SharedLayout(tiling),
           .plans = {a_plan, b_plan},
@@ -104,14 +127,17 @@ Launch launch_for_config(const WgmmaJob& job, Device& device) {
           .cluster_down = static_cast<unsigned>(tiling.cluster_down),
           .cluster_across = static_cast<unsigned>(tiling.cluster_across),
           .cluster_splits = tiling.cluster_splits(),
-          .stagger_steps = stagger_steps,
           .c_is_aligned = c_is_aligned,
+          .has_vectors = has_vectors,
+          .stores_plainly = stores_plainly,
+          .only_stores = stores_plainly && vectors.is_plain && !tiling.sums_in_cluster,
+          .stagger_steps = stagger_steps,
+          .idle_step_cycles = idle_step_cycles(problem, tiling),
           .c_eviction = eviction(output.c != last.c),
           .epilogue = typename Config::Epilogue(output),
           .fixup = stream_k.fixup(),
-          .block_scales = {operands.a_scales, operands.b_scales, problem.a_scales(),
-                           problem.b_scales()},
-          .condition = condition};
+          .block_scales = BlockScales::of(problem, operands),
+          .vectors = vectors};
       launch(wgmma_kernel<Config>, shape, stream, parameters);
     }
     split_k.reduce(last, stream);

@@ -18,12 +18,17 @@ Launcher wgmma_launcher(const Problem& problem, const Tiling& tiling, Device& de
   const Units scaled{{kFp8, wgmma_launch<kFp8, kScaled>},
                      {kFp8Fast, wgmma_launch<kFp8, kScaled>},
                      {kFp8E5m2, wgmma_launch<kFp8E5m2, kScaled>}};
-  const WgmmaJob job{problem, inputs_of(problem, NativeKernel::kWgmma), tiling};
+  const Arithmetic arithmetic = tiling.arithmetic;
+  const WgmmaJob job{
+      problem, inputs_of(as_multiplied(problem, arithmetic), NativeKernel::kWgmma, arithmetic),
+      tiling};
+  const bool swapped = arithmetic == Arithmetic::kSwapped;
   const Launch launch =
-      (tiling.arithmetic == kScaled ? scaled : plain).at(problem.dtype)(job, device);
+      swapped ? wgmma_launch<kTf32, Arithmetic::kSwapped>(job, device)
+              : (arithmetic == kScaled ? scaled : plain).at(problem.dtype)(job, device);
   return with_repacking(
       {.variant = tiling.name(), .launch = launch, .caveat = wgmma_toolkit_caveat()}, problem,
-      job.inputs, device);
+      swapped ? KernelInputs{job.inputs.b, job.inputs.a} : job.inputs, device);
 }
 
 }  // namespace gemmflops::gpu

@@ -36,10 +36,13 @@ class MainLoop {
     if (Config::kPingPong && group() == 0) wait_for_turn();
   }
 
-  /// `writer` gets the chance to send the tile before, chunk by chunk.
+  /// `writer` gets the chance to send the tile before, chunk by chunk. See plan_turns for
+  /// `sets_apart`.
   template <class Writer>
-  __device__ __forceinline__ void run(Sums& sums, const Place& tile, int steps, Writer& writer) {
+  __device__ __forceinline__ void run(Sums& sums, const Place& tile, int steps, bool sets_apart,
+                                      Writer& writer) {
     __builtin_assume(steps > 0);
+    plan_turns(steps, sets_apart);
     if (tile.rows <= group() * kWarpgroupRows || tile.columns <= 0) return stand_by(steps);
     if constexpr (Config::kPromotes) {
       switch_on<1, Config::kMostColumns / kWidthStep + 1>(
@@ -61,13 +64,14 @@ class MainLoop {
 
   // The forms of the native loop: each width with a K-major B, every other width with an MN-major
   // one, and all of those again with an MN-major A.
-  static constexpr int kWidths = Config::kMostColumns / kWidthStep;
+  static constexpr int kStep = width_step(Config::kArithmetic);
+  static constexpr int kWidths = Config::kMostColumns / kStep;
   static constexpr int kFormsOfB = Config::kTakesMnMajor ? kWidths + kWidths / 2 : kWidths;
   static constexpr int kForms = Config::kTakesMnMajor ? 2 * kFormsOfB : kFormsOfB;
 
   /// At C's edge a narrower instruction does, where it can read the same stage.
   [[nodiscard]] __device__ int form_for(int columns) const {
-    int form = (columns - 1) / kWidthStep;
+    int form = (columns - 1) / kStep;
     if constexpr (Config::kTakesMnMajor) {
       const int width =
           mn_block(parameters_.columns) == 64 ? round_up(columns, 64) : parameters_.columns;
@@ -78,24 +82,25 @@ class MainLoop {
   }
 
   /// The warpgroups finish a tile in turn, so that one runs its epilogue while another has the
-  /// tensor cores. Over fewer steps than these, one could signal twice before the next has waited
-  /// once.
-  [[nodiscard]] __device__ bool staggers(int steps) const {
-    return !Config::kPromotes && Config::kConsumers > 1 && parameters_.stagger_steps > 0 &&
-           steps > parameters_.shared.stages;
-  }
-  [[nodiscard]] __device__ int step_to_yield_at(int steps) const {
-    return staggers(steps) && group() > 0 ? steps - parameters_.stagger_steps : steps;
-  }
-  [[nodiscard]] __device__ bool hands_over(int steps) const {
-    return staggers(steps) && group() + 1 < Config::kConsumers;
+  /// tensor cores. If all the steps fit the pipeline, one could signal twice before the next has
+  /// waited once. So they are only set apart once, by a whole tile, and stay so by themselves.
+  __device__ void plan_turns(int steps, bool sets_apart) {
+    const bool is_long = steps > parameters_.shared.stages;
+    const bool staggers = !Config::kPromotes && Config::kConsumers > 1 &&
+                          (is_long ? parameters_.stagger_steps > 0 : sets_apart);
+    yield_at_ = !staggers || group() == 0 ? steps : is_long ? steps - parameters_.stagger_steps : 0;
+    hands_over_ = staggers && group() + 1 < Config::kConsumers;
   }
 
   template <class Writer>
   __device__ __forceinline__ void multiply(Sums& sums, int form, int steps, Writer& writer) {
     ptx::pin_registers(sums.values);
     switch_on<0, kForms>(form, [&](auto number) __attribute__((always_inline)) {
-      multiply_steps<decltype(number)::value>(sums, steps, writer);
+      if constexpr (Config::kSwapped) {
+        multiply_from_registers<kStep*(decltype(number)::value + 1)>(sums, steps);
+      } else {
+        multiply_steps<decltype(number)::value>(sums, steps, writer);
+      }
     });
     ptx::pin_registers(sums.values);
   }
@@ -109,14 +114,13 @@ class MainLoop {
     constexpr int kWidth =
         kMnMajorB ? 32 * (kForm % kFormsOfB - kWidths + 1) : kWidthStep * (kForm % kFormsOfB + 1);
     constexpr int kLineOfB = kMnMajorB ? 2 * mn_block(kWidth) : kLineBytes;
-    const int yield_at = step_to_yield_at(steps);
     // Spreads the held chunks over the tile, so that none waits for the one before.
     const int pause = steps >= 4 * Config::kHeldChunks + 4 ? 3 : 0;
     std::uint32_t previous = 0;
     int step = 0;
 #pragma unroll 1
     do {
-      if (Config::kConsumers > 1 && step == yield_at) wait_for_turn();
+      if (Config::kConsumers > 1 && step == yield_at_) wait_for_turn();
       const std::uint32_t a = in_stage(first_a_);
       const std::uint32_t b = in_stage(first_b_);
       pipeline_.wait_until_full();
@@ -138,7 +142,55 @@ class MainLoop {
         if ((step & pause) == pause) writer.template send_one<kWidth == Config::kMostColumns>();
       }
     } while (++step < steps);
-    if (hands_over(steps)) pass_turn();
+    if (hands_over_) pass_turn();
+    ptx::wgmma_wait<0>();
+    release(previous);
+  }
+
+  /// The left operand is MN-major, in blocks of 32 rows with a line for each k. Each half of a step
+  /// is read into registers while the half before it is multiplied.
+  template <int kWidth>
+  __device__ __forceinline__ void multiply_from_registers(Sums& sums, int steps) {
+    const auto lane = static_cast<int>(threadIdx.x % 32);
+    const int row = Config::first_row(warp_, lane);
+    const auto offset_at = [&](int k) {
+      return (row / 32 * 32 + k) * kLineBytes + (row % 32 * 4 ^ k * 16);
+    };
+    const int offsets[2] = {offset_at(lane % 4), offset_at(lane % 4 + 4)};
+    uint2 a[4][2];
+    const auto read = [&](int half) {
+#pragma unroll
+      for (int i = 4 * half; i < 4 * half + 4; ++i)
+        a[i / 2][i % 2] =
+            ptx::load_shared_pair(pipeline_.a() + offsets[i % 2] + i / 2 * 8 * kLineBytes);
+    };
+    const auto multiply_half = [&](int half, bool add) {
+      ptx::wgmma_fence();
+#pragma unroll
+      for (int i = 2 * half; i < 2 * half + 2; ++i) {
+        ptx::wgmma_from_registers(ptx::Width<kWidth>{}, sums.values, a[i],
+                                  ptx::wgmma_descriptor(in_stage(first_b_) + 2 * i), add || i > 0);
+      }
+      ptx::wgmma_commit();
+      ptx::wgmma_wait<1>();
+    };
+    std::uint32_t previous = 0;
+    pipeline_.wait_until_full();
+    read(0);
+#pragma unroll 1
+    for (int step = 0;;) {
+      if (Config::kConsumers > 1 && step == yield_at_) wait_for_turn();
+      multiply_half(0, step > 0);
+      release(previous);
+      read(1);
+      multiply_half(1, true);
+      previous = remote_empty_barrier();
+      pipeline_.advance();
+      if (++step == steps) break;
+      pipeline_.wait_until_full();
+      read(0);
+    }
+    if (hands_over_) pass_turn();
     ptx::wgmma_wait<0>();
     release(previous);
   }
@@ -218,13 +270,15 @@ class MainLoop {
   }
 
   /// A warpgroup whose rows lie past the edge, or the expert's end, spares the tensor cores and
-  /// their power. It only keeps up the protocol.
+  /// their power. It only keeps up the protocol, and the pace.
   __device__ void stand_by(int steps) {
-    const int yield_at = step_to_yield_at(steps);
+    unsigned due = ptx::clock();
 #pragma unroll 1
     for (int step = 0; step < steps; ++step, pipeline_.advance()) {
-      if (step == yield_at) wait_for_turn();
+      if (step == yield_at_) wait_for_turn();
       pipeline_.wait_until_full();
+      due += parameters_.idle_step_cycles;
+      ptx::sleep_until(due);
       // Or else one warp could fall a whole lap behind, and miss a phase.
       sync_warpgroup();
       release(remote_empty_barrier());
@@ -234,7 +288,7 @@ class MainLoop {
         pass_turn();
       }
     }
-    if (hands_over(steps)) pass_turn();
+    if (hands_over_) pass_turn();
   }
 
   [[nodiscard]] __device__ int group() const { return warp_ / 4; }
@@ -267,6 +321,9 @@ class MainLoop {
   const WgmmaParameters<Config>& parameters_;
   Pipeline<Config> pipeline_;
   int warp_;
+  /// Of this tile.
+  int yield_at_ = 0;
+  bool hands_over_ = false;
   // Of stage 0, worked out once: a small tile's step is short enough for the arithmetic to show.
   std::uint32_t first_a_;
   std::uint32_t first_b_;

@@ -16,13 +16,18 @@ class Pipeline {
   __device__ Pipeline(const void* shared, const SharedLayout& layout)
       : layout_(layout), base_(__shfl_sync(~0U, ptx::shared_address(shared), 0)) {}
 
-  /// One warp calls it, before the cluster synchronises.
-  __device__ void initialise(unsigned multicast_blocks) const {
-    const unsigned stage = threadIdx.x % 32;
-    if (stage >= SharedLayout::kMostStages) return;
-    // The loaders of A and of B arrive, and so does each lane of the warp that loads block scales.
-    ptx::mbarrier_init(full() + 8 * stage, Config::kBlockScaled ? 34 : 2);
-    ptx::mbarrier_init(empty() + 8 * stage, Config::kConsumers * multicast_blocks);
+  /// Before the cluster synchronises: the barriers of every `stride`th stage, from `first` on.
+  __device__ static void initialise(const void* shared, const SharedLayout& layout,
+                                    unsigned multicast_blocks, int first, int stride) {
+#pragma unroll 1
+    for (int stage = first; stage < layout.stages; stage += stride) {
+      const std::uint32_t full = ptx::shared_address(shared) + layout.barriers_offset + 8 * stage;
+      // The loaders of A and of B arrive, and so does each lane of the warp that loads block
+      // scales.
+      ptx::mbarrier_init(full, Config::kBlockScaled ? 34 : 2);
+      ptx::mbarrier_init(full + 8 * SharedLayout::kMostStages,
+                         Config::kConsumers * multicast_blocks);
+    }
     ptx::fence_mbarrier_init();
   }
 

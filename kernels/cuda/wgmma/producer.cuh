@@ -41,37 +41,55 @@ class TmaLoader {
     line_stride_ = stride - along_stride_;
   }
 
-  __device__ void load_step(const Pipeline<Config>& pipeline) {
-    const std::uint32_t first = pipeline.a() + offset_;
-    ptx::mbarrier_arrive_expect_tx(pipeline.full(), bytes_);
-    if (multicast_.ranks == 0) {
-      take_step([&](int row, ptx::BoxCorner corner) {
-        ptx::tma_load(first + row * kLineBytes, *map_, corner, pipeline.full(), plan_.eviction);
+  /// The choice of loop is made once, for the same reason.
+  __device__ void load_steps(Pipeline<Config>& pipeline, int steps) {
+    const auto each_step = [&](const auto& load) {
+#pragma unroll 1
+      do {
+        pipeline.wait_until_empty();
+        ptx::mbarrier_arrive_expect_tx(pipeline.full(), bytes_);
+        load(pipeline.a() + offset_);
+        pipeline.advance();
+      } while (--steps > 0);
+    };
+    if (end_row_ == 0) [[unlikely]] {
+      each_step([](std::uint32_t) {});
+    } else if (multicast_.ranks == 0) {
+      each_step([&](std::uint32_t first) {
+        take_step([&](int row, ptx::BoxCorner corner) {
+          ptx::tma_load(first + row * kLineBytes, *map_, corner, pipeline.full(), plan_.eviction);
+        });
       });
     } else {
-      take_step([&](int row, ptx::BoxCorner corner) {
-        ptx::tma_multicast(first + row * kLineBytes, *map_, corner, pipeline.full(),
-                           multicast_.ranks, plan_.eviction);
+      each_step([&](std::uint32_t first) {
+        take_step([&](int row, ptx::BoxCorner corner) {
+          ptx::tma_multicast(first + row * kLineBytes, *map_, corner, pipeline.full(),
+                             multicast_.ranks, plan_.eviction);
+        });
       });
     }
   }
 
+  /// Starts a step on its way from DRAM while the kernel before may still be running. The loads
+  /// themselves would queue behind any more.
   __device__ void prefetch_step() {
+    if (end_row_ == 0) return;
     take_step(
         [&](int, ptx::BoxCorner corner) { ptx::tma_prefetch(*map_, corner, plan_.eviction); });
   }
 
  private:
-  [[nodiscard]] __device__ bool k_major() const { return !Config::kTakesMnMajor || plan_.k_major; }
+  [[nodiscard]] __device__ bool k_major() const { return !Config::kLoadsMnMajor || plan_.k_major; }
 
   /// `use` gets each box's first row within the tile, and its corner.
   template <class Use>
   __device__ void take_step(const Use& use) {
+    int row = 0;
 #pragma unroll 1
-    for (int row = 0; row < end_row_; row += plan_.box_rows) {
+    do {
       use(row, {corner_.along + row, corner_.line, corner_.matrix});
-      if constexpr (!Config::kTakesMnMajor) break;
-    }
+      row += plan_.box_rows;
+    } while (Config::kLoadsMnMajor && row < end_row_);
     corner_.along += along_stride_;
     corner_.line += line_stride_;
   }
@@ -89,27 +107,11 @@ class TmaLoader {
   int line_stride_ = 0;
 };
 
-/// Starts the first steps on their way from DRAM while the kernel before may still be running.
-template <class Config>
-__device__ void prefetch_first_steps(TmaLoader<Config> loader, const TileWalk<Config>& walk) {
-  // The loads themselves would queue behind any more.
-  constexpr int kSteps = 2;
-#pragma unroll 1
-  for (int step = 0; step < min(walk.steps(), kSteps); ++step) loader.prefetch_step();
-}
-
 template <class Config>
 __device__ void produce(const WgmmaParameters<Config>& parameters, Pipeline<Config> pipeline,
                         TileWalk<Config> walk, TmaLoader<Config> loader, int operand) {
-  for (; !walk.done(); walk.advance(), loader.move_to(walk, operand)) {
-    int left = walk.steps();
-#pragma unroll 1
-    do {
-      pipeline.wait_until_empty();
-      loader.load_step(pipeline);
-      pipeline.advance();
-    } while (--left > 0);
-  }
+  for (; !walk.done(); walk.advance(), loader.move_to(walk, operand))
+    loader.load_steps(pipeline, walk.steps());
   // A block must not exit while another can still signal its barriers.
   if (parameters.multicast_blocks() == 1 || operand > 0) return;
 #pragma unroll 1

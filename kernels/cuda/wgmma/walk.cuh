@@ -25,7 +25,26 @@ struct Multicast {
   std::uint16_t ranks;
 };
 
-/// The producer and the consumers both walk this, so they can't disagree about the order.
+/// What a consumer needs to know of a piece: see TileWalk.
+struct alignas(16) Work {
+  Place tile;
+  /// 0 after the last.
+  int steps;
+  int stream_k_tile;
+  int more_follow;
+
+  /// Shuffles show the compiler that it is the same in all, and may go in uniform registers.
+  [[nodiscard]] __device__ Work in_every_lane() const {
+    Work same = *this;
+    Place& its = same.tile;
+    [](auto&... words) { ((words = __shfl_sync(~0U, words, 0)), ...); }(
+        its.matrix, its.b_matrix, its.split, its.row, its.column, its.rows, its.columns, same.steps,
+        same.stream_k_tile, same.more_follow);
+    return same;
+  }
+};
+
+/// Each of the producer's warps walks this, so they can't disagree about the order.
 template <class Config>
 class TileWalk {
  public:
@@ -43,7 +62,8 @@ class TileWalk {
   /// With experts it can't tell yet, and says yes.
   [[nodiscard]] __device__ bool more_follow() const {
     return parameters_.expert_offsets != nullptr ||
-           number_ + parameters_.grid.workers < parameters_.scheduler.pieces();
+           parameters_.scheduler.after(number_, parameters_.grid.workers) <
+               parameters_.scheduler.pieces();
   }
   __device__ void advance() {
     number_ = parameters_.scheduler.after(number_, parameters_.grid.workers);
@@ -55,6 +75,9 @@ class TileWalk {
   [[nodiscard]] __device__ Place tile() const {
     return piece_.tile.from(place().down * Config::kRows, place().across * parameters_.columns)
         .at_most(Config::kRows, parameters_.columns);
+  }
+  [[nodiscard]] __device__ Work work() const {
+    return {tile(), steps(), stream_k_tile(), more_follow()};
   }
   [[nodiscard]] __device__ int steps() const { return piece_.steps; }
   /// Every other tile runs through k backwards, and so starts on what is still in L2.
@@ -100,7 +123,7 @@ class TileWalk {
 
   __device__ void find_piece() {
     const TileScheduler& scheduler = parameters_.scheduler;
-    if (parameters_.expert_offsets != nullptr) {
+    if (parameters_.expert_offsets != nullptr) [[unlikely]] {
       piece_ = scheduler.among_experts(number_, parameters_.expert_offsets, cursor_);
     } else {
       piece_ = number_ < scheduler.pieces() ? scheduler.at(number_) : Piece{};

@@ -11,6 +11,7 @@ namespace gemmflops::gpu {
 
 struct WgmmaJob {
   Problem problem;
+  /// Of the product `as_multiplied`.
   KernelInputs inputs;
   Tiling tiling;
   Condition condition = {};

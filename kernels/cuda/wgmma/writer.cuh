@@ -2,9 +2,13 @@
 // would idle while all SMs write at once, so only what two small buffers take goes out at the
 // tile's end. As much of the rest as can waits in registers, and goes out chunk by chunk while the
 // next tile is multiplied.
+//
+// Each launch finds the instruction cache cold, so a block with few tiles spends more on fetching
+// all that than it gains. It takes a short path of plain stores.
 #pragma once
 
 #include "device/scalars.hpp"
+#include "kernels/cuda/ptx/indices.cuh"
 #include "kernels/cuda/ptx/shared.cuh"
 #include "kernels/cuda/ptx/tma.cuh"
 #include "kernels/cuda/wgmma/config.cuh"
@@ -21,15 +25,29 @@ class TileWriter {
 
   /// `part` is the warp's. Nothing may be held. Holding pays only if `more_follow`.
   __device__ void accept(const Sums& sums, const Place& part, bool more_follow) {
-    corner_ = {static_cast<int>(part.column), static_cast<int>(part.row),
-               static_cast<int>(parameters_.epilogue.stored_matrix(part))};
-    rows_ = part.rows;
-    columns_ = part.columns;
-    if (kOwnSize == 4 || parameters_.epilogue.desc.scalar != Scalar::kF32) [[likely]] {
-      send_or_hold<kOwnSize>(sums, more_follow);
-    } else {
-      send_or_hold<4>(sums, more_follow);
-    }
+    move_to(part);
+    with_size([&](auto size) { send_or_hold<decltype(size)::value>(sums, more_follow); });
+  }
+
+  /// For all of a block's tiles, or none. C's rows must be whole 16 bytes.
+  __device__ void write_plainly(const Sums& sums, const Place& part) {
+    const int lane = ptx::lane_index();
+    move_to(part);
+    __syncwarp();
+    with_size([&](auto size) {
+      constexpr int kSize = decltype(size)::value;
+#pragma unroll
+      for (int chunk = 0; chunk < Config::kMostColumns * kSize / Config::kChunkBytes; ++chunk) {
+        const int bytes = columns_ * kSize - chunk * Config::kChunkBytes;
+        if (bytes <= 0) break;
+        unsigned char* buffer = staging_ + chunk % kBuffers * kBufferBytes;
+        Chunk words;
+        pack<kSize>(words, sums, chunk);
+        fill<kSize>(buffer, words, lane);
+        __syncwarp();
+        store_plainly<uint4, kSize>(buffer, corner_of<kSize>(chunk), bytes, lane);
+      }
+    });
   }
 
   __device__ static constexpr bool may_hold(int columns) {
@@ -77,7 +95,22 @@ class TileWriter {
   static constexpr int kOwnSize = sizeof(typename Config::Output);
   static constexpr int kBuffers = 2;
 
-  __device__ static int lane() { return static_cast<int>(threadIdx.x % 32); }
+  __device__ void move_to(const Place& part) {
+    corner_ = {static_cast<int>(part.column), static_cast<int>(part.row),
+               static_cast<int>(parameters_.epilogue.stored_matrix(part))};
+    rows_ = part.rows;
+    columns_ = part.columns;
+  }
+
+  /// Calls `visit` with the size of C's elements.
+  template <class Visit>
+  __device__ void with_size(const Visit& visit) const {
+    if (kOwnSize == 4 || parameters_.epilogue.desc.scalar != Scalar::kF32) [[likely]] {
+      visit(std::integral_constant<int, kOwnSize>{});
+    } else {
+      visit(std::integral_constant<int, 4>{});
+    }
+  }
 
   template <int kSize>
   __device__ void send_or_hold(const Sums& sums, bool holds) {
@@ -156,18 +189,23 @@ class TileWriter {
     unsigned char* buffer = staging_ + buffer_;
     ptx::tma_store_wait_read<1>();
     __syncwarp();
+    fill<kSize>(buffer, words, static_cast<int>(threadIdx.x % 32));
+    return buffer;
+  }
+
+  template <int kSize>
+  __device__ static void fill(unsigned char* buffer, const Chunk& words, int lane) {
 #pragma unroll
     for (int i = 0; i < Config::kChunkWords; i += 4) {
       if constexpr (kSize == 2) {
-        ptx::stmatrix(ptx::shared_address(buffer) + swizzled(lane() % 16, 8 * i + lane() / 16 * 16),
+        ptx::stmatrix(ptx::shared_address(buffer) + swizzled(lane % 16, 8 * i + lane / 16 * 16),
                       words[i], words[i + 1], words[i + 2], words[i + 3]);
       } else {
-        unsigned char* upper = buffer + swizzled(lane() / 4, 8 * i + lane() % 4 * 8);
+        unsigned char* upper = buffer + swizzled(lane / 4, 8 * i + lane % 4 * 8);
         *reinterpret_cast<uint2*>(upper) = {words[i], words[i + 1]};
         *reinterpret_cast<uint2*>(upper + 8 * Config::kChunkBytes) = {words[i + 2], words[i + 3]};
       }
     }
-    return buffer;
   }
 
   template <int kSize>
@@ -191,10 +229,10 @@ class TileWriter {
     __syncwarp();
     const int bytes = columns_ * kSize - chunk * Config::kChunkBytes;
     if (parameters_.c_is_aligned && bytes % 16 == 0) {
-      store_plainly<uint4, kSize>(buffer, corner_of<kSize>(chunk), bytes);
+      store_plainly<uint4, kSize>(buffer, corner_of<kSize>(chunk), bytes, ptx::lane_index());
     } else {
       store_plainly<std::conditional_t<kSize == 2, std::uint16_t, std::uint32_t>, kSize>(
-          buffer, corner_of<kSize>(chunk), bytes);
+          buffer, corner_of<kSize>(chunk), bytes, ptx::lane_index());
     }
     // An empty group, so that the wait in `stage` counts buffers.
     ptx::tma_store_commit();
@@ -202,15 +240,15 @@ class TileWriter {
   }
 
   template <class Word, int kSize>
-  __device__ void store_plainly(const unsigned char* buffer, ptx::BoxCorner corner,
-                                int bytes) const {
+  __device__ void store_plainly(const unsigned char* buffer, ptx::BoxCorner corner, int bytes,
+                                int lane) const {
     constexpr int kWordBytes = sizeof(Word);
     constexpr int kLanesAcross =
         Config::kChunkBytes / kWordBytes < 32 ? Config::kChunkBytes / kWordBytes : 32;
     constexpr int kRowsAtOnce = 32 / kLanesAcross;
     const MatrixDesc& c = parameters_.epilogue.desc;
-    const int first_row = lane() / kLanesAcross;
-    const int first_byte = lane() % kLanesAcross * kWordBytes;
+    const int first_row = lane / kLanesAcross;
+    const int first_byte = lane % kLanesAcross * kWordBytes;
     unsigned char* place =
         static_cast<unsigned char*>(parameters_.epilogue.c) + first_byte +
         ((corner.matrix * c.side + corner.line + first_row) * c.stride + corner.along) * kSize;

@@ -24,6 +24,7 @@ DeviceInfo select_and_describe(int ordinal) {
                                   gpu.name, capability_in_words(gpu.compute_capability)));
   }
   CHECK_CUDA(cudaSetDevice(ordinal));
+  gpu.code_capability = loaded_code_capability();
   gpu.lacks_wgmma_code = gpu.compute_capability == 90 && !wgmma_code_loads();
   return gpu;
 }

@@ -70,7 +70,7 @@ __device__ __noinline__ Tally tally_apart(const Comparison& comparison, Tile til
 }
 
 template <class A, class B>
-__global__ void __launch_bounds__(kThreads)
+__global__ void __launch_bounds__(kThreads, 1)
     compare_kernel(const __grid_constant__ Comparison comparison, const Tile* tiles,
                    Tally* tallies) {
   __shared__ Panel a_panel;

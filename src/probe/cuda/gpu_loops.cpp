@@ -82,7 +82,7 @@ Loop tensor_loop(const DeviceInfo& gpu, Dtype dtype, const char* instruction,
 std::vector<Loop> gpu_loops(Device& gpu) {
   std::vector<Loop> loops;
   add_plain_loops(gpu, loops);
-  if (gpu.info().compute_capability >= 80) add_mma_loops(gpu, loops);
+  if (gpu.info().usable_capability() >= 80) add_mma_loops(gpu, loops);
   if (gpu.info().compute_capability == 90 && !gpu.info().lacks_wgmma_code)
     add_wgmma_loops(gpu, loops);
   add_copy_loops(gpu, loops);
