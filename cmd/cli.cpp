@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <csignal>
 #include <tuple>
 
@@ -19,9 +20,10 @@ constexpr const char* kDescription =
     "GFLOPS (2·m·n·k over the time) against the device's peak.";
 
 // Printed by us, since newer versions of CLI11 reflow a footer.
-constexpr const char* kFooter = R"(
+constexpr std::string_view kFooter = R"(
 SIZES: 4096, 4k (×1024), 512,1000 (a list), 256:8192:x2 (doubling), 1024:4096:128 (a step).
 Lists are crossed.
+Suites: {}
 
 Examples:
   gemmflops --n 4096
@@ -32,7 +34,7 @@ Examples:
   CUBLASLT_LOG_LEVEL=2 CUBLASLT_LOG_FILE=app.log ./app; gemmflops --shapes app.log --kernel cublas
   gemmflops --config llm -o today.json && gemmflops compare last-month.json today.json
   gemmflops --plugin my_kernel.cu --n 4096
-  srun --ntasks-per-node=1 --kill-on-bad-exit=0 gemmflops --config node-check -o 'out/{host}.jsonl'
+  srun --ntasks-per-node=1 --kill-on-bad-exit=0 gemmflops --config node-check -o 'out/{{host}}.jsonl'
   gemmflops check out/*.jsonl --hosts hosts.txt --min-peak-pct 55
 
 Exit: 0 measured, 1 compare or check found a fault, 2 bad input, 3 could not measure or save,
@@ -98,50 +100,54 @@ constexpr const char* kFilesHelp = "Results in JSON, JSON Lines or CSV; - is sta
 
 void declare(CLI::App& app, MeasureFlags& flags) {
   Request& request = flags.request;
-  const FlagGroup problem(app, "Problem");
-  for (const char* size : {"n", "m", "k"}) problem.axis(size, request);
-  problem.list("--shape", request.shape, "MxNxK", "One shape, in place of those three; repeatable");
-  problem.list(
-      "--shapes", request.shapes, "FILE",
-      "A table with columns m, n, k (and label, calls, dtype, ...), a BLAS log or a PyTorch trace");
-  problem.value("--config", flags.config, "SUITE",
-                ("A JSON file of flags, or one of " + shipped_suite_names()).c_str());
+  const FlagGroup common(app, "Common");
+  constexpr std::array kCommonAxes{"n", "m", "k", "dtype", "layout"};
+  for (const char* axis : kCommonAxes) common.axis(axis, request);
+  common.list("--kernel", request.kernel, "LIST",
+              "From `gemmflops kernels`; vendor, all, tuned:3, cublas:all");
+  common.list("--device", request.device, "LIST",
+              "auto (GPU 0, or the CPU without a driver), cpu, 0, 0,1, cpu,0, all");
+  common.list("-o,--output", flags.outputs, "FILE",
+              "Also write .json, .jsonl, .csv, .xlsx, .md, .txt, .html or .svg");
+  common.flag("--json", request.json, "Short for --format json");
+
+  const FlagGroup cases(app, "Many cases");
+  cases.list("--shape", request.shape, "MxNxK", "In place of --m, --n and --k; repeatable");
+  cases.list("--shapes", request.shapes, "FILE",
+             "A table with columns m, n and k, a BLAS log or a PyTorch trace");
+  cases.value("--config", flags.config, "SUITE",
+              "A JSON file of flags, or one of the suites below");
+  cases.value("--model", request.model, "FILE", "A Hugging Face config.json, or its folder");
+  cases.list("--tokens", request.tokens, "SIZES", "In one step of the model (default 16,4096)");
+  cases.value("--tp", request.tp, "N", "One GPU's share of the model under tensor parallelism");
+  cases.flag("--train", request.train, "The model's two backward products as well");
+  cases.flag("--advise", request.advise, "Also measure nearby sizes, and list what they save");
+
+  const FlagGroup problem(app, "More of the product");
   for (const Axis& axis : axes()) {
-    if (axis.role != Axis::kExtent && axis.flag() != "cache") problem.axis(axis.flag(), request);
+    if (std::ranges::count(kCommonAxes, axis.flag()) == 0 && axis.flag() != "cache")
+      problem.axis(axis.flag(), request);
   }
 
-  const FlagGroup model(app, "A model's products");
-  model.value("--model", request.model, "FILE", "A Hugging Face config.json, or its folder");
-  model.list("--tokens", request.tokens, "SIZES", "In one step (default 16,4096)");
-  model.value("--tp", request.tp, "N", "One GPU's share under tensor parallelism");
-  model.flag("--train", request.train, "The two backward products as well");
+  const FlagGroup plugins(app, "Your own kernel");
+  plugins.list("--plugin", flags.plugins.files, "FILE", "A .cu, .cpp, .py or .so; repeatable");
+  plugins.list("--plugin-flag", flags.plugins.compiler_flags, "FLAG",
+               "For its compiler, as in --plugin-flag=-lcublas; repeatable");
+  plugins.list("--define", flags.plugins.defines, "NAME=LIST",
+               "A row for each value of a macro or global, as in TILE=32,64");
+  plugins.value("--max-compile-time", flags.plugins.max_compile_time, "TIME",
+                "For a Python kernel's import, or its first launch (default 5m)");
 
   const FlagGroup method(app, "Measuring");
-  method.list(
-      "--kernel", request.kernel, "LIST",
-      "Names from `gemmflops kernels`, vendor or all; tuned:3 or cublas:all for candidates");
-  method.value("--baseline", request.baseline, "KERNEL",
-               "What speedup is against (default: cuBLAS, or BLAS)");
-  method.list("--plugin", flags.plugins.files, "FILE",
-              "Your own kernel: a .cu, .cpp, .py or .so; repeatable");
-  method.list("--plugin-flag", flags.plugins.compiler_flags, "FLAG",
-              "For its compiler, as in --plugin-flag=-lcublas; repeatable");
-  method.list("--define", flags.plugins.defines, "NAME=LIST",
-              "A row for each value of a plugin's macro or global, as in TILE=32,64; repeatable");
-  method.value("--max-compile-time", flags.plugins.max_compile_time, "TIME",
-               "Most that a Python kernel's import, or its first launch, may take (default 5m)");
-  method.value("--cublas", flags.cublas, "PATH", "The cuBLASLt to load: its file, or a folder");
-  method.list("--device", request.device, "LIST",
-              "auto (default: GPU 0, or the CPU without a driver), cpu, 0, 0,1, cpu,0, all");
   method.value("--sustain", request.sustain, "TIME",
                "Back-to-back load (60s, 5m) in place of bursts, with power and heat");
-  method.flag("--advise", request.advise,
-              "Also measure nearby sizes, and list what changing to them saves");
   method.flag("--transfers", request.transfers, "Also time the copies to the card and back");
+  method.value("--baseline", request.baseline, "KERNEL",
+               "What speedup is against (default: cuBLAS, or BLAS)");
+  method.value("--cublas", flags.cublas, "PATH", "The cuBLASLt to load: its file, or a folder");
   method.axis("cache", request);
-  method.value(
-      "--max-time", request.max_time, "TIME",
-      "Most that one kernel may run on one case (default 10s); filling and checking come on top");
+  method.value("--max-time", request.max_time, "TIME",
+               "For one kernel on one case, besides filling and checking (default 10s)");
   method.value("--samples", request.samples, "N",
                "A fixed count (default: until the median settles)");
   method.flag("--once", request.once, "One checked launch and no timing, for profilers");
@@ -149,11 +155,8 @@ void declare(CLI::App& app, MeasureFlags& flags) {
                "auto (default: all elements, or a second's worth), full");
   method.value("--peak", request.peak, "GFLOPS", "In place of the device's own peak");
 
-  const FlagGroup output(app, "Output");
+  const FlagGroup output(app, "Output and long runs");
   output.value("--format", request.format, "FORMAT", kFormatHelp);
-  output.flag("--json", request.json, "Short for --format json");
-  output.list("-o,--output", flags.outputs, "FILE",
-              "Also write a .json, .jsonl, .csv, .xlsx, .md, .txt, .html or .svg; repeatable");
   output.flag("--append", request.append, "Add to the output files, in place of replacing them");
   output.flag("--resume", request.resume, "Run only what the output files lack");
   output.flag("--dry-run", request.dry_run, "List the cases, their memory and a rough duration");
@@ -222,7 +225,7 @@ void refuse_misplaced_flags(const CLI::App& app, const std::string& command) {
 int dispatch(int argc, char** argv, const Toolbox& toolbox, Console& console) {
   CLI::App app(kDescription, "gemmflops");
   app.set_version_flag("--version", version_line());
-  app.get_formatter()->column_width(28);
+  app.get_formatter()->column_width(27);
   MeasureFlags measure_flags;
   declare(app, measure_flags);
   app.require_subcommand(0, 1);
@@ -252,7 +255,9 @@ int dispatch(int argc, char** argv, const Toolbox& toolbox, Console& console) {
   try {
     app.parse(argc, argv);
   } catch (const CLI::CallForHelp&) {
-    console.result(app.help() + (app.get_subcommands().empty() ? kFooter : ""));
+    console.result(app.help() + (app.get_subcommands().empty()
+                                     ? fmt::format(kFooter, shipped_suite_names())
+                                     : ""));
     return kExitOk;
   } catch (const CLI::CallForVersion& version) {
     console.result(std::string(version.what()) + '\n');

@@ -106,6 +106,7 @@ TEST(Usage, HelpHasExamplesAndTheDocsHaveEveryFlag) {
   EXPECT_EQ(help.exit_code, 0);
   EXPECT_TRUE(contains(help.out, "\n  gemmflops --n 4096\n"));
   EXPECT_TRUE(contains(help.out, "\ngemmflops 0."));
+  EXPECT_EQ(Shell().run("gemmflops --help | grep -E '^ +-.{99}'").out, "") << "over 100 columns";
   // Each flag is looked for as a whole word: --n is not explained by --no-such-thing.
   const Finished found = Shell().run(
       "for command in '' kernels device precision report compare check; do "
