@@ -19,9 +19,9 @@ class Input {
         scale_desc_(desc) {}
 
   __device__ Sum operator()(Index matrix, Index row, Index depth) const {
+    const Index index = matrix * matrix_stride_ + row * row_stride_ + depth * depth_stride_;
     // NOLINTNEXTLINE(bugprone-signed-char-misuse): int8 is a number.
-    const auto value = static_cast<Sum>(
-        first_[matrix * matrix_stride_ + row * row_stride_ + depth * depth_stride_]);
+    const auto value = static_cast<Sum>(first_[index]);
     if constexpr (sizeof(Element) == 1 && std::is_same_v<Sum, float>) {
       if (scales_ != nullptr) return value * scales_[scale_desc_.index(matrix, row, depth)];
     }
