@@ -41,85 +41,85 @@ struct KernelCosts {
 struct CostModel {
   // clang-format off
   // In the order of KernelCosts' members.
-  KernelCosts of_wgmma{2985.4, 177.3, 0.940, 2.74, 1368.4, 0.0232, 0.000242, 1.25, 1270.1, 0.0806, 1.19, 0.0355, 0.786, 2.31};
-  KernelCosts of_mma{2791.4, 549.9, 0.971, 3.37, 2757.1, 0.0377, 0.000178, 0.986, 2020.0, 0.125, 1.06, 0.0352, 0.405, 0.430};
-  KernelCosts of_register{6006.2, 1169.9, 0.982, 2.30, 1358.8, 0.0386, 0.000195, 1.27, 662.9, 0.151, 0.889, 0.0224, 0.471, 0.0459};
-  KernelCosts of_gemv{5231.5, 240.2, 3.00, 0.797, 761.4, 0.0876, 0.00844, 1.69, 2723.8, 0.00542, 0.948, 0.00341, 0.920, 0.976};
+  KernelCosts of_wgmma{2689.7, 176.1, 0.940, 3.04, 1570.2, 0.0219, 0.000135, 1.49, 1365.4, 0.0809, 1.04, 0.0364, 0.708, 2.26};
+  KernelCosts of_mma{2884.2, 514.3, 0.971, 3.39, 2004.6, 0.0468, 0.000146, 1.12, 1826.3, 0.125, 0.964, 0.0353, 0.344, 0.620};
+  KernelCosts of_register{5598.8, 1243.6, 0.982, 2.02, 1235.3, 0.0414, 0.000159, 1.38, 367.0, 0.135, 1.05, 0.0353, 0.533, 0.0341};
+  KernelCosts of_gemv{4108.9, 240.0, 3.00, 0.731, 605.2, 0.0839, 0.00722, 2.03, 2837.8, 0.00520, 0.918, 0.00327, 0.825, 1.58};
 
   // Factors: a step's time over that of its arithmetic at the peak, for each row of a table.
-  std::array<double, kRegisterTiles.size()> register_pace{1.07, 1.11, 1.19, 1.14, 1.39, 1.45, 1.20};
-  std::array<double, kMmaTiles.size()> mma_pace{1.07, 1.13, 1.17, 1.04, 0.841, 0.804, 2.16, 2.42, 2.18, 2.22, 1.90, 2.40, 2.80, 1.90, 2.40, 2.80, 1.90, 2.40, 2.80, 2.40, 2.80, 2.40, 2.80, 2.40, 2.80};
+  std::array<double, kRegisterTiles.size()> register_pace{1.16, 1.19, 1.28, 1.23, 1.48, 1.54, 1.20};
+  std::array<double, kMmaTiles.size()> mma_pace{1.10, 1.15, 1.18, 1.10, 0.841, 0.804, 2.04, 2.44, 2.37, 4.60, 1.90, 2.40, 2.80, 1.90, 2.40, 2.80, 1.90, 2.40, 2.80, 2.40, 2.80, 2.40, 2.80, 2.40, 2.80};
   std::array<double, kTuringTiles.size()> turing_pace{2.40, 4.00, 2.40, 4.00};
-  std::array<double, kGemvTiles.size()> gemv_pace{3.36, 2.12, 1.74};
+  std::array<double, kGemvTiles.size()> gemv_pace{3.70, 2.06, 2.03};
   // clang-format on
-  double tiled_pace = 4.61;
+  double tiled_pace = 5.16;
   /// Factors, for each operand that lies the less convenient way.
-  double register_k_major = 1.09;
-  double register_unaligned = 1.03;
+  double register_k_major = 1.04;
+  double register_unaligned = 1.05;
   double mma_mn_major = 1.02;
 
   /// wgmma's reads of shared memory, for each line: as a limit, and as power that slows the clock.
-  double shared_line = 0.918;
-  double shared_line_power = 0.0966;
-  double request_power = 0.0206;
+  double shared_line = 0.977;
+  double shared_line_power = 0.0957;
+  double request_power = 0.0186;
   /// Factors: on a step that promotes, and on that of a lone warpgroup, which can't hide its
   /// adding.
-  double promotion = 1.30;
-  double lone_promotion = 0.437;
-  double block_scales = 0.919;
+  double promotion = 1.18;
+  double lone_promotion = 0.358;
+  double block_scales = 1.02;
   /// Factors: on a step whose left operand passes through registers, likewise.
-  double swapping = 0.899;
-  double lone_swapping = 0.666;
+  double swapping = 0.883;
+  double lone_swapping = 0.611;
   /// From a stage's release to its being full again.
-  double refill = 1417.6;
+  double refill = 1385.7;
   /// Factor: on the requests for lines that are shorter than a step.
-  double short_line = 1.15;
+  double short_line = 1.29;
   /// Factor: on the requests for lines that are misaligned, or come in halves.
-  double broken_line = 1.18;
+  double broken_line = 1.21;
   /// Factors: SMs that lie near each other fetch a line that both want only once.
-  double merged_share = 0.485;
-  double merged_if_misaligned = 0.0458;
+  double merged_share = 0.580;
+  double merged_if_misaligned = 0.0342;
   /// Clusters land near each other if their numbers differ by less than about this.
-  double near_clusters = 11.1;
+  double near_clusters = 16.5;
   /// Factor: what a line that is multicast costs each of the two blocks.
   double multicast_share = 0.531;
   /// Factor: the share of its B that each further tile of an expert reads from memory again.
-  double expert_reread = 0.0925;
+  double expert_reread = 0.146;
   /// Factor: on writing rows that TMA can't.
-  double unaligned_chunk = 4.35;
+  double unaligned_chunk = 4.62;
   /// Factors: on writing without TMA, and straight from registers.
-  double plain_stores = 0.428;
-  double transposed_stores = 1.92;
+  double plain_stores = 0.764;
+  double transposed_stores = 1.70;
   /// On writing, where a tile ends in part of a chunk: cycles, and a factor in memory.
-  double ragged_tile = 653.7;
-  double ragged_memory = 1.06;
+  double ragged_tile = 548.0;
+  double ragged_memory = 1.21;
   /// Factor: on writing, with several warpgroups.
-  double stagger = 1.21;
-  double per_cluster_block = 140.0;
-  double second_launch = 2346.4;
+  double stagger = 1.01;
+  double per_cluster_block = 146.1;
+  double second_launch = 2428.9;
 
   /// Factor: on the start, where the card has room for the next launch beside this one.
-  double early_start = 0.387;
+  double early_start = 0.400;
   /// A group of SMs has one path to L2. This is a request's time on a full card.
-  double crowded_request = 3.55;
+  double crowded_request = 3.58;
   /// Factor: SMs that idle in the last wave leave their power to the others.
-  double idle_wave = 1.29;
+  double idle_wave = 1.18;
   /// Factor: what a byte written to memory costs, against one read.
-  double write_weight = 0.856;
+  double write_weight = 0.815;
   /// In bytes: what a jump to another row of C costs.
-  double write_gap = 204.4;
+  double write_gap = 138.7;
   /// Factor: on what is read from memory again.
-  double reread = 1.20;
+  double reread = 1.13;
   /// Factor: on the last wave, as stream-K's shares find less in L2.
   double stream_k_pace = 1.03;
-  double fixup = 6.92;
-  double fixup_byte = 0.0287;
+  double fixup = 5.96;
+  double fixup_byte = 0.0290;
   /// Split-K's second kernel, and for each byte that one of its SMs reads.
-  double reduction = 3403.0;
-  double reduction_byte = 0.0904;
+  double reduction = 3127.1;
+  double reduction_byte = 0.0846;
   /// An operand's copy, and a factor on the time of its bytes.
-  double repack = 5517.0;
-  double repack_weight = 3.17;
+  double repack = 5919.1;
+  double repack_weight = 2.93;
 };
 
 }  // namespace gemmflops::gpu
