@@ -138,6 +138,8 @@ class Estimate {
     double between = costs.tile + costs.written_byte * demand.writing * written_bytes();
     if (tiling_.sums_in_cluster)
       between += costs.cluster_sum + costs.cluster_sum_byte * sum_bytes();
+    if (tiling_.kernel == NativeKernel::kWgmma && problem_.epilogue.activation == Activation::kGelu)
+      between += model_.gelu * columns_ * columns_;
     if (demand.ragged) between += model_.ragged_tile;
     if (sharing > 1) between *= std::pow(sharing, costs.crowding - 1);
 

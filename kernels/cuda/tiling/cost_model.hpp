@@ -95,6 +95,9 @@ struct CostModel {
   double ragged_memory = 1.21;
   /// Factor: on writing, with several warpgroups.
   double stagger = 1.01;
+  /// For each square of a tile's width: the part of GELU that no other warpgroup's steps hide. The
+  /// timings have no epilogues, so this comes from rows of the suite `todays-products`.
+  double gelu = 0.0412;
   double per_cluster_block = 146.1;
   double second_launch = 2428.9;
 
