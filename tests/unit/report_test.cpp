@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <random>
+#include <sstream>
 
 #include "results/formats.hpp"
 #include "tests/support/cases.hpp"
@@ -191,6 +192,24 @@ TEST(Formats, ReleasedFilesOpenWhole) {
   const std::string csv = read_file(kSource / "tests/data/schema-1.csv");
   EXPECT_TRUE(read_rows(csv) == rows);
   EXPECT_TRUE(written({}, Format::kCsv).starts_with(csv.substr(0, csv.find('\n'))));
+}
+
+TEST(Formats, FilesWithTheNewAxesOpenWhole) {
+  const std::vector<Row> rows = read_rows(read_file(kSource / "tests/data/release-0.2.json"));
+  ASSERT_EQ(rows.size(), 7U);
+  EXPECT_TRUE(rows[0].scale == "block" && rows[0].experts == 8 && rows[0].routing == "random");
+  EXPECT_EQ(rows[1].epilogue, "bias-gelu");
+  EXPECT_TRUE(rows[3].out_dtype == "fp32" && rows[3].lda == 32 && rows[3].ldc == 64);
+  EXPECT_EQ(rows[4].plugin_digest, "fnv-16821119ca5c1ce8");
+  EXPECT_TRUE(rows[6].resizes == "vocab_size" && rows[6].resized_to == 1024);
+
+  const std::string csv = read_file(kSource / "tests/data/release-0.2.csv");
+  EXPECT_TRUE(read_rows(csv) == rows);
+  // Later fields go at the end, so each line that was read starts one that is written.
+  const std::string again = "\n" + written(rows, Format::kCsv);
+  std::istringstream lines(csv);
+  for (std::string line; std::getline(lines, line);)
+    EXPECT_TRUE(contains(again, "\n" + line)) << line;
 }
 
 TEST(Formats, AnAxisThatAFileLacksHasItsDefault) {
