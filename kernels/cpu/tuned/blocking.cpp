@@ -13,6 +13,10 @@ constexpr Index kFewRows = 32;
 constexpr Index kStreamedSteps = 32;
 constexpr Index kStreamedLineBytes = 512;
 
+// With a row or two, only memory counts, and the hardware's prefetcher follows this many lines.
+constexpr Index kVectorRows = 2;
+constexpr Index kFollowedLines = 8;
+
 constexpr Index kMostSteps = 4096;
 
 /// MN-major, so that whole cache lines are read. A multiple of every tile's rows.
@@ -80,13 +84,15 @@ Blocking blocking_for(const Panel& a, const Panel& b, const Unit& unit, Index le
   Index most_steps = usual_steps(unit, level2_bytes);
   Index most_columns = kLongestRun;
   if (a.side <= kFewRows && !b.k_major && steps * width > room / 8) {
-    most_steps = kStreamedSteps;
-    most_columns = std::min(most_columns, kStreamedLineBytes / size_of(b.scalar));
+    const bool is_followed = a.side <= kVectorRows && b_in_place;
+    most_steps = is_followed ? kFollowedLines : kStreamedSteps;
+    if (!is_followed) most_columns = std::min(most_columns, kStreamedLineBytes / size_of(b.scalar));
   } else if (a.k_major && width * most_steps < room && width <= kLongestRun) {
     // A narrow B leaves room to read A's lines in longer runs.
     most_steps = std::min(room / (width + unit.tile_rows), kMostSteps);
   }
-  const Index block_steps = std::min(steps, equal_parts(steps, most_steps, kStepsPerTurn));
+  const Index block_steps =
+      std::min(steps, equal_parts(steps, most_steps, std::min(most_steps, kStepsPerTurn)));
   blocking.depth = block_steps * unit.group;
   blocking.columns = equal_parts(b.side, std::clamp(room / block_steps, Index{1}, most_columns),
                                  unit.tile_columns());

@@ -92,7 +92,8 @@ void multiply_column(TileWork& work) {
   });
 }
 
-template <class I, int kRows, int kVectors>
+/// With a `kAPitch`, that is A's step pitch and B is packed, so a whole turn is unrolled.
+template <class I, int kRows, int kVectors, Index kAPitch = 0>
 void multiply_tile(TileWork& work) {
   I::Set::run([&] {
     constexpr Index kBytes = I::Set::kBytes;
@@ -113,6 +114,9 @@ void multiply_tile(TileWork& work) {
 
     const Strip a = work.a;
     const Strip b = work.b;
+    constexpr int kUnrolled = kAPitch == 0 ? 1 : kStepsPerTurn;
+    const Index a_pitch = kAPitch == 0 ? a.step_pitch : kAPitch;
+    const Index b_pitch = kAPitch == 0 ? b.step_pitch : kTilePitch;
     // The empty asm statements keep the compiler from moving each row's address on at each step.
     const std::byte* rows[kRows];
 #pragma GCC unroll 6
@@ -122,38 +126,47 @@ void multiply_tile(TileWork& work) {
     }
     Index a_offset = 0;
     Index b_offset = 0;
-    const auto step = [&] {
-      asm("" : "+r"(a_offset), "+r"(b_offset));
+    const auto step = [&](int ahead) {
+      asm volatile("" : "+r"(a_offset), "+r"(b_offset));
+      const std::byte* const b_lanes = b.first + b_offset + ahead * b_pitch;
       typename I::Lanes columns[kVectors];
 #pragma GCC unroll 4
-      for (int i = 0; i < kVectors; ++i) load(columns[i], b.first + i * kBytes + b_offset);
+      for (int i = 0; i < kVectors; ++i) load(columns[i], b_lanes + i * kBytes);
       // A whole cache line for each vector is more than the hardware's prefetcher keeps up with.
       if constexpr (kBytes == kCacheLine && kRows == kTileRows<I>) {
         constexpr Index kBytesAhead = 2048;
 #pragma GCC unroll 4
-        for (int i = 0; i < kVectors; ++i)
-          __builtin_prefetch(b.first + i * kBytes + b_offset + kBytesAhead);
+        for (int i = 0; i < kVectors; ++i) __builtin_prefetch(b_lanes + i * kBytes + kBytesAhead);
       }
 #pragma GCC unroll 6
       for (int row = 0; row < kRows; ++row) {
         typename I::Lane lane;
-        load(lane, rows[row] + a_offset);
+        load(lane, rows[row] + a_offset + ahead * a_pitch);
         typename I::Lanes lanes;
         I::Set::broadcast(lanes, lane);
 #pragma GCC unroll 4
         for (int i = 0; i < kVectors; ++i) I::add(sums[row][i], lanes, columns[i]);
       }
-      a_offset += a.step_pitch;
-      b_offset += b.step_pitch;
+    };
+    const auto advance = [&](int steps) {
+      a_offset += steps * a_pitch;
+      b_offset += steps * b_pitch;
     };
     for (Index turns = work.steps / kStepsPerTurn; turns > 0; --turns) {
       work.next_a.turn();
       work.next_b.turn();
 #pragma GCC unroll 1
-      for (Index i = 0; i < kStepsPerTurn; ++i) step();
+      for (Index i = 0; i < kStepsPerTurn; i += kUnrolled) {
+#pragma GCC unroll 16
+        for (int ahead = 0; ahead < kUnrolled; ++ahead) step(ahead);
+        advance(kUnrolled);
+      }
     }
 #pragma GCC unroll 1
-    for (Index left = work.steps % kStepsPerTurn; left > 0; --left) step();
+    for (Index left = work.steps % kStepsPerTurn; left > 0; --left) {
+      step(0);
+      advance(1);
+    }
 
     std::byte* const out = work.sums;
     const Index out_pitch = work.sums_pitch;
@@ -170,6 +183,19 @@ void multiply_tile(TileWork& work) {
       std::memcpy(out + row * out_pitch + offset, &sum, sizeof sum);
     }
   });
+}
+
+/// For AVX2, whose steps are so short that the loop's own instructions take a tenth of the time
+/// where another thread shares the core.
+template <class I, int kRows = kTileRows<I>, int kVectors = kTileVectors<I>>
+void multiply_whole_tile(TileWork& work) {
+  constexpr Index kLane = sizeof(typename I::Lane);
+  if (work.b.step_pitch == kVectors * I::Set::kBytes) {
+    if (work.a.step_pitch == kLane) return multiply_tile<I, kRows, kVectors, kLane>(work);
+    if (work.a.step_pitch == kRows * kLane)
+      return multiply_tile<I, kRows, kVectors, kRows * kLane>(work);
+  }
+  multiply_tile<I, kRows, kVectors>(work);
 }
 
 }  // namespace gemmflops::cpu

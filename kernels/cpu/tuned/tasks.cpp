@@ -44,7 +44,9 @@ double cycles_with(const TaskSize& task, const Problem& problem, const Unit& uni
       experts * (columns * element + (problem.layout.b_transposed ? 0 : kCyclesToStartLine));
   // Much of A's time hides behind the multiplying.
   const double reading_a = rows * element / 2;
-  const double each = real(problem.k) * (multiplying + reading_a + reading_b);
+  // Threads that write parts of the same rows of C prefetch each other's cache lines.
+  const double sharing_c = task.columns < problem.n ? rows * kCyclesToStartLine : 0;
+  const double each = real(problem.k) * (multiplying + reading_a + reading_b) + sharing_c;
 
   const double tasks = real(problem.batch * ceil_div(problem.m, task.rows)) *
                        real(ceil_div(problem.n, task.columns));

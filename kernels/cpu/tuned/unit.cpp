@@ -26,6 +26,8 @@ void add_microkernels(Unit& unit) {
       }
     });
   });
+  if constexpr (I::Set::kName == "AVX2")
+    unit.tiles[kTileRows<I> - 1][kTileVectors<I> - 1] = multiply_whole_tile<I>;
 }
 
 template <class I>

@@ -50,6 +50,17 @@ struct MultiplyAdd : Instruction<Set, T, T> {
 #ifdef __x86_64__
 // These are in assembly, because GCC copies the sums around their intrinsics.
 
+template <class T>
+struct Avx2MultiplyAdd : MultiplyAdd<Avx2, T> {
+  static void add(auto& sums, const auto& a, const auto& b) {
+    if constexpr (std::is_same_v<T, float>) {
+      asm("vfmadd231ps %1, %2, %0" : "+x"(sums) : "x"(a), "x"(b));
+    } else {
+      asm("vfmadd231pd %1, %2, %0" : "+x"(sums) : "x"(a), "x"(b));
+    }
+  }
+};
+
 /// int8 widened to int16. The instruction for pairs of bytes is no faster, and saturates.
 template <class Set>
 struct Int16Pairs : Instruction<Set, std::uint16_t, std::uint32_t> {
@@ -120,7 +131,7 @@ using Instructions = std::tuple<
 #ifdef __x86_64__
     Amx<std::uint16_t, float>, Amx<std::uint8_t, std::uint32_t>, Avx512Bf16, Avx512Vnni,
     Int16Pairs<Avx512>, MultiplyAdd<Avx512, float>, MultiplyAdd<Avx512, double>, AvxVnni,
-    Int16Pairs<Avx2>, MultiplyAdd<Avx2, float>, MultiplyAdd<Avx2, double>,
+    Int16Pairs<Avx2>, Avx2MultiplyAdd<float>, Avx2MultiplyAdd<double>,
 #elif defined(__aarch64__)
     NeonDot,
 #endif
