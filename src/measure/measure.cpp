@@ -14,24 +14,58 @@ namespace {
 
 using Stage = Trial::Stage;
 
-/// The kernels take their samples in turn, so that a drift in temperature or clock meets them all
-/// alike. Other work on the device is looked for after each stretch of rounds.
-void take_samples(std::list<Trial>& trials, Device& device) {
+/// Other work on the device is looked for meanwhile.
+void sample_watched(std::span<Trial* const> trials, Device& device,
+                    const std::function<void()>& sample) {
+  const Stopwatch stretch;
+  const double share = device.lost_share_during(sample);
+  for (Trial* trial : trials) trial->count_lost(share, stretch.seconds());
+}
+
+void take_short_turns(std::span<Trial* const> trials, Device& device) {
   constexpr int kRoundsPerStretch = 16;
-  const auto is_sampling = [](const Trial& trial) { return trial.stage() == Stage::kSample; };
-  while (std::ranges::any_of(trials, is_sampling)) {
+  sample_watched(trials, device, [&] {
+    for (int round = 0; round < kRoundsPerStretch; ++round) {
+      for (Trial* trial : trials) trial->advance(Stage::kSample);
+    }
+  });
+}
+
+/// A library's threads spin after its last call, and would slow the next kernel. So each turn
+/// waits for them, and is long enough to repay that.
+void take_long_turns(std::span<Trial* const> trials, Device& device) {
+  constexpr double kTurnSeconds = 0.2;
+  constexpr double kMostSpinSeconds = 0.2;
+  for (Trial* const& trial : trials) {
+    device.await_idle(0, kMostSpinSeconds);
+    sample_watched({&trial, 1}, device, [&] {
+      const double end = trial->sampled_seconds() + kTurnSeconds;
+      while (trial->stage() == Stage::kSample && trial->sampled_seconds() < end)
+        trial->advance(Stage::kSample);
+    });
+  }
+}
+
+/// The kernels take their samples in turn, so that a drift in temperature, clock or a neighbour's
+/// load meets them all alike.
+void take_samples(std::list<Trial>& trials, Device& device) {
+  const bool share_cores = device.info().kind == DeviceKind::kCpu && trials.size() > 1;
+  while (true) {
     std::vector<Trial*> sampling;
     for (Trial& trial : trials) {
-      if (is_sampling(trial)) sampling.push_back(&trial);
+      if (trial.stage() == Stage::kSample) sampling.push_back(&trial);
     }
-    const Stopwatch stretch;
-    const double share = device.lost_share_during([&] {
-      for (int round = 0; round < kRoundsPerStretch; ++round) {
-        for (Trial* trial : sampling) trial->advance(Stage::kSample);
-      }
-    });
-    for (Trial* trial : sampling) trial->count_lost(share, stretch.seconds());
+    if (sampling.empty()) return;
+    (share_cores ? take_long_turns : take_short_turns)(sampling, device);
   }
+}
+
+/// How many of the first kernels are timed together. On the CPU a plugin runs alone, as it may
+/// leave threads behind that write to C.
+std::size_t group_size(std::span<const Kernel* const> kernels, const Device& device) {
+  if (device.info().kind == DeviceKind::kGpu) return kernels.size();
+  const auto built_in = std::ranges::find_if(kernels, &Kernel::is_plugin) - kernels.begin();
+  return std::max<std::size_t>(1, static_cast<std::size_t>(built_in));
 }
 
 /// The kernels of a group are timed together, on the same inputs.
@@ -68,10 +102,11 @@ void measure_kernels(Lineup& lineup, const Case& job, Device& device, const Anno
   try {
     Workload workload(device, job);
     kernels = lineup.resolve(announce);
-    // On the CPU, one kernel's spinning threads would slow the next, so each runs alone.
-    const std::size_t together = device.info().kind == DeviceKind::kGpu ? kernels.size() : 1;
-    for (std::size_t i = 0; i < kernels.size(); i += together)
-      measure_group(std::span(kernels).subspan(i, together), job, workload, announce, lineup);
+    for (std::span<const Kernel* const> rest = kernels; !rest.empty();) {
+      const std::size_t together = group_size(rest, device);
+      measure_group(rest.first(together), job, workload, announce, lineup);
+      rest = rest.subspan(together);
+    }
     if (!job.method->transfers || job.method->once) return;
     announce("", kOwnWorkSeconds);
     const auto seconds = device.time_transfers(job.problem, workload.operands(1).at(0));

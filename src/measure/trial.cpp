@@ -13,7 +13,7 @@
 namespace gemmflops {
 
 constexpr StopRule kGpuRule{.fixed_count = {}, .patience_seconds = 0.5, .least_count = 3};
-constexpr StopRule kCpuRule{.fixed_count = {}, .patience_seconds = 2, .least_count = 1};
+constexpr StopRule kCpuRule{.fixed_count = {}, .patience_seconds = 1.5, .least_count = 1};
 
 void Trial::advance(Stage stage) {
   if (stage != stage_) return;

@@ -116,6 +116,25 @@ TEST_F(Measure, KernelsTakeTheirSamplesInTurn) {
   EXPECT_NEAR(row.speedup.value_or(0), 1, 0.011);
 }
 
+TEST_F(Measure, OnTheCpuTurnsAreLongAndStartOnIdleCores) {
+  struct Cpu : ScriptedGpu {
+    using ScriptedGpu::ScriptedGpu;
+    void await_idle(double, double) override { ++waits; }
+    int waits = 0;
+  };
+  DeviceInfo info;
+  info.id = "cpu";
+  Cpu cpu(info);
+  // One after the other, they would differ by a fifth.
+  cpu.seconds = [seconds = 0.05](const Problem&, bool) mutable { return seconds *= 1.005; };
+  Method method = defaults({"tiled", "blas"});
+  method.samples = 40;
+  const Row row = measure(cpu, case_of(kTiny, method), all_kernels()).at(0);
+  EXPECT_EQ(row.samples, 40);
+  EXPECT_NEAR(row.speedup.value_or(0), 1, 0.03);
+  EXPECT_TRUE(cpu.waits >= 20 && cpu.waits <= 30) << cpu.waits;
+}
+
 TEST_F(Measure, ARowNamesAToolkitThatSlowsItsKernel) {
   const auto row_built_with = [this](int cuda_version) {
     const Launch launch = [](const Operands& operands, void* /*stream*/) {

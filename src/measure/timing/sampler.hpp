@@ -42,6 +42,7 @@ class Sampler {
   [[nodiscard]] bool done() const;
 
   [[nodiscard]] int count() const { return static_cast<int>(samples_.size()); }
+  [[nodiscard]] double wall_seconds() const { return wall_seconds_; }
   [[nodiscard]] Reading reading(int launches) const { return summarise(samples_, launches); }
 
  private:
