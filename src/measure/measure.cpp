@@ -80,11 +80,13 @@ void measure_group(std::span<const Kernel* const> group, const Case& job, Worklo
     trials.emplace_back(Runner{*kernel, job, workload, announce}, lineup.outcome_of(*kernel));
   }
   while (!trials.empty()) {
+    int longest_batch = 1;
     for (Trial& trial : trials) {
       fill(1);
       while (trial.stage() == Stage::kStart) trial.advance(Stage::kStart);
+      longest_batch = std::max(longest_batch, trial.timed_launches());
     }
-    if (trials.size() > 1) fill(workload.most_launches());
+    if (trials.size() > 1) fill(longest_batch);
     // The audit looks at any C's gaps, which may be unmarked or spoiled by a kernel that has
     // failed.
     if (job.problem.c().has_gaps()) workload.poison_outputs(workload.most_launches());

@@ -14,6 +14,7 @@ class Trial {
   Trial(const Runner& runner, Outcome& outcome) : runner_(runner), outcome_(outcome) {}
 
   [[nodiscard]] Stage stage() const { return stage_; }
+  [[nodiscard]] int timed_launches() const { return timed_.launches(); }
   [[nodiscard]] double sampled_seconds() const { return sampler_.wall_seconds(); }
 
   /// Takes one step, if the trial is at this stage. What goes wrong costs only this trial, as long
