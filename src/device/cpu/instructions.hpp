@@ -50,14 +50,15 @@ struct MultiplyAdd : Instruction<Set, T, T> {
 #ifdef __x86_64__
 // These are in assembly, because GCC copies the sums around their intrinsics.
 
-template <class T>
-struct Avx2MultiplyAdd : MultiplyAdd<Avx2, T> {
+struct Avx2Fp32 : MultiplyAdd<Avx2, float> {
   static void add(auto& sums, const auto& a, const auto& b) {
-    if constexpr (std::is_same_v<T, float>) {
-      asm("vfmadd231ps %1, %2, %0" : "+x"(sums) : "x"(a), "x"(b));
-    } else {
-      asm("vfmadd231pd %1, %2, %0" : "+x"(sums) : "x"(a), "x"(b));
-    }
+    asm("vfmadd231ps %1, %2, %0" : "+x"(sums) : "x"(a), "x"(b));
+  }
+};
+
+struct Avx2Fp64 : MultiplyAdd<Avx2, double> {
+  static void add(auto& sums, const auto& a, const auto& b) {
+    asm("vfmadd231pd %1, %2, %0" : "+x"(sums) : "x"(a), "x"(b));
   }
 };
 
@@ -131,7 +132,7 @@ using Instructions = std::tuple<
 #ifdef __x86_64__
     Amx<std::uint16_t, float>, Amx<std::uint8_t, std::uint32_t>, Avx512Bf16, Avx512Vnni,
     Int16Pairs<Avx512>, MultiplyAdd<Avx512, float>, MultiplyAdd<Avx512, double>, AvxVnni,
-    Int16Pairs<Avx2>, Avx2MultiplyAdd<float>, Avx2MultiplyAdd<double>,
+    Int16Pairs<Avx2>, Avx2Fp32, Avx2Fp64,
 #elif defined(__aarch64__)
     NeonDot,
 #endif
