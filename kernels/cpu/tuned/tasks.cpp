@@ -42,8 +42,8 @@ double cycles_with(const TaskSize& task, const Problem& problem, const Unit& uni
   const double experts = 1 + rows * real(problem.experts - 1) / real(problem.m);
   const double reading_b =
       experts * (columns * element + (problem.layout.b_transposed ? 0 : kCyclesToStartLine));
-  // Much of A's time hides behind the multiplying.
-  const double reading_a = rows * element / 2;
+  // A's copy is read again for each block of B.
+  const double reading_a = 1.5 * rows * element;
   // Threads that write parts of the same rows of C prefetch each other's cache lines.
   const double sharing_c = task.columns < problem.n ? rows * kCyclesToStartLine : 0;
   const double each = real(problem.k) * (multiplying + reading_a + reading_b) + sharing_c;
