@@ -106,6 +106,17 @@ TEST(Dialects, WhatCouldChangeTheProductIsNeverDropped) {
   EXPECT_EQ(cases_in("m,n,k,type,order\n1,2,3,decode,5\n"), "fp32 nn 1×2×3|");
 }
 
+TEST(Dialects, HalfOfATunableOpLineIsNotPassedOverInSilence) {
+  const Shell shell;
+  for (const std::string half : {"#NAME?,tn_4_5_6_ld_6_6_4", "GemmTunableOp_Half_TN,#NAME?"}) {
+    shell.write("list", "Validator,PT_VERSION,2\nGemmTunableOp_Half_TN,tn_1_2_3\n" + half + "\n");
+    const ShapeList list = read_shape_file(shell.folder() / "list", {});
+    EXPECT_EQ(list.cases.size(), 1U);
+    ASSERT_EQ(list.warnings.size(), 1U) << half;
+    EXPECT_TRUE(contains(list.warnings[0], "1 call that can't be read; the first is on line 3"));
+  }
+}
+
 TEST(Dialects, ACellThatAFlagOverridesDoesNotMatter) {
   EXPECT_EQ(
       cases_in("m,n,k,dtype,batch_size,layout\n1,2,3,mxfp4,8,odd\n", {"dtype", "batch", "layout"}),

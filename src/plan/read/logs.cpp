@@ -83,14 +83,17 @@ std::optional<Arguments> bench_command(std::string_view line) {
 /// "GemmTunableOp_Half_TN,tn_m_n_k_B_batch_ld_a_b_c,..."
 std::optional<Arguments> tunable_op(std::string_view line) {
   constexpr std::string_view kMark = "TunableOp_";
-  if (line.find(kMark) == kNowhere) return std::nullopt;
   std::string unquoted = replace_all(std::string(line), "\"", "");
   for (const char* separator : {";", "\t"}) unquoted = replace_all(unquoted, separator, ",");
   const std::vector<std::string_view> fields = split(unquoted, ',');
   const std::size_t mark = fields[0].find(kMark);
-  if (mark == kNowhere || fields[0].find("Gemm") == kNowhere) return std::nullopt;
   const std::vector<std::string_view> parts = split(fields.size() > 1 ? fields[1] : "", '_');
-  if (parts.size() < 4 || parts[0].size() != 2) throw BadInput("it has no sizes such as tn_m_n_k");
+  const bool has_name = mark != kNowhere && fields[0].find("Gemm") != kNowhere;
+  const bool has_sizes =
+      parts.size() >= 4 && parts[0].size() == 2 && parts[0].find_first_not_of("ntNT") == kNowhere;
+  if (!has_name && !has_sizes) return std::nullopt;
+  if (!has_name) throw BadInput("it has no name such as GemmTunableOp_Half_TN");
+  if (!has_sizes) throw BadInput("it has no sizes such as tn_m_n_k");
 
   Arguments arguments;
   arguments.set("transA", parts[0].substr(0, 1));
