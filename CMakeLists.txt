@@ -57,6 +57,9 @@ set_source_files_properties(src/device/cuda/cuda_reference.cu
 set_source_files_properties(src/device/cpu/loops.cpp kernels/cpu/tiled.cpp
   kernels/cpu/tuned/unit.cpp
   PROPERTIES COMPILE_OPTIONS "-ffp-contract=fast;-O3")
+# The same inputs with every instruction set, from a loop that errno would keep scalar.
+set_source_files_properties(src/device/cpu/cpu_fill.cpp
+  PROPERTIES COMPILE_OPTIONS "-ffp-contract=off;-fno-math-errno;-O3")
 
 if(GEMMFLOPS_CUDA_VERSION)
   # Only these have architectures of their own.

@@ -1,8 +1,10 @@
 #include <bit>
 #include <cmath>
 #include <numbers>
+#include <utility>
 
 #include "device/cpu/caches.hpp"
+#include "device/cpu/cpu_device.hpp"
 #include "device/cpu/scheduler.hpp"
 #include "device/cpu/system.hpp"
 #include "tests/support/cases.hpp"
@@ -58,6 +60,30 @@ TEST(Fill, HasTheStatedMeanAndRms) {
   expect_moments(0.0F, Fill::kPositive, 0.5, std::numbers::inv_sqrt3);
   expect_moments(std::int8_t{}, Fill::kNormal, 0, 32);
   expect_moments(std::int8_t{}, Fill::kPositive, 63.5, 73.3);
+}
+
+TEST(Fill, TheCpusVectorsDrawTheSameValuesAndSeeEachChange) {
+  CpuDevice cpu;
+  std::vector<double> values(200000, 99);
+  const FillJob job{.first = values.data(),
+                    .scalar = Scalar::kF64,
+                    .elements = 99999,
+                    .stride_elements = 100000,
+                    .copies = 2,
+                    .key = 7,
+                    .magnitude = 0.5};
+  EXPECT_TRUE(cpu.fill(job));
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const bool is_between = i % 100000 == 99999;
+    ASSERT_NEAR(values[i], is_between ? 99 : random_element<double>(job, static_cast<Index>(i)),
+                2e-6);
+  }
+  EXPECT_FALSE(cpu.fill(job));
+  for (const std::size_t i : {0U, 1023U, 1024U, 199998U}) {
+    const double before = std::exchange(values[i], std::nextafter(values[i], 99));
+    EXPECT_TRUE(cpu.fill(job));
+    EXPECT_EQ(values[i], before);
+  }
 }
 
 TEST(Layouts, TMeansStoredTransposed) {

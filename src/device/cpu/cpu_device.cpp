@@ -188,19 +188,6 @@ void CpuDevice::write_bytes(void* first, std::span<const std::uint8_t> bytes) {
   std::ranges::copy(bytes, static_cast<std::uint8_t*>(first));
 }
 
-bool CpuDevice::fill(const FillJob& job) {
-  return visit_scalar(job.scalar, [&]<class T>(T) {
-    Index changed = 0;
-#pragma omp parallel for collapse(2) reduction(+ : changed)
-    for (Index copy = 0; copy < job.copies; ++copy) {
-      for (Index element = 0; element < job.elements; ++element) {
-        changed += refill_element<T>(job, copy, element) ? 1 : 0;
-      }
-    }
-    return changed > 0;
-  });
-}
-
 std::optional<Index> CpuDevice::find_unsound(const void* first, const MatrixDesc& c) {
   return visit_output(c.scalar, first, [&](const auto* elements) -> std::optional<Index> {
     for (Index index = 0; index < c.batch * c.side * c.stride; ++index) {
