@@ -27,6 +27,7 @@ std::vector<Index> lengths_along(Index side, Index tile, int threads) {
 /// Roughly: it has only to rank the sizes.
 double cycles_with(const TaskSize& task, const Problem& problem, const Unit& unit, int threads) {
   constexpr double kBytesPerCycle = 4;
+  // It varies, and this is the high end: a split that only just pays in one run loses in the next.
   constexpr double kCyclesToStartThreads = 12000;
   // Memory takes a while to get going on each stored line of B.
   constexpr double kCyclesToStartLine = 256;
