@@ -90,7 +90,7 @@ target_link_libraries(gemmflops_cli PUBLIC gemmflops_lib PRIVATE CLI11::CLI11)
 # None of this is timed, and -O3 would make it little faster for half as much compiling again.
 set(unhurried ${sources} ${commands})
 list(FILTER unhurried INCLUDE REGEX
-  "^src/(analyze|plugin|report|results|run)/|^src/plan/[^/]*$|^src/plan/model/|/cmd/[^/]*$")
+  "^src/(analyze|report|results|run)/|^src/plan/[^/]*$|^src/plan/model/|/cmd/[^/]*$")
 set_property(SOURCE ${unhurried} APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
 
 add_executable(gemmflops cmd/main.cpp)
