@@ -1,4 +1,6 @@
 // The rule chooses among many tilings, so each is forced here, whether or not it would be chosen.
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "device/grids.hpp"
@@ -104,8 +106,10 @@ TEST_F(Tilings, SmallBatchGivesABlockASecondTile) {
 TEST_F(Tilings, SmallBatchOfFoursTakesASecondLaunch) {
   if (gpu().info().compute_capability != 90) GTEST_SKIP() << "needs wgmma";
   if (!gpu().info().overlaps_in_graphs) GTEST_SKIP() << "needs CUDA 12.3";
-  expect_one_right({Dtype::kBf16, {}, 128, 128, 128, gpu().info().processors / 4},
-                   "wgmma 64x64x64 cluster 2x2");
+  for (const Index down : {1, 2, 4}) {
+    expect_one_right({Dtype::kBf16, {}, 64 * down, 256 / down, 128, gpu().info().processors / 4},
+                     fmt::format("wgmma 64x64x64 cluster {}x{}", down, 4 / down));
+  }
 }
 
 TEST_F(Tilings, MediumRaggedShapes) {
@@ -199,20 +203,26 @@ TEST_F(Tilings, TailAfterAWholeWave) {
   EXPECT_GT(tails, 0);
 }
 
+// A launch that would leave room gets none, so that its blocks can't crowd on some SMs.
 TEST_F(Tilings, TheRuleCountsTheBlocksThatAnSmHolds) {
+  constexpr Index kBytes = 32 << 20;
   Device& device = gpu();
-  const Buffer zeros = device.allocate(1 << 20);
-  device.set_bytes(zeros.get(), 1 << 20, 0);
+  const DeviceInfo& card = device.info();
+  const Buffer zeros = device.allocate(kBytes);
+  device.set_bytes(zeros.get(), kBytes, 0);
   const std::vector<Operands> once{{.a = zeros.get(), .b = zeros.get(), .c = zeros.get()}};
   for (const DtypeInfo& type : kDtypes) {
-    const Problem problem{type.dtype, layout_at(1), 16, 64, 64 / size_of(type.input)};
-    for (const Tiling& tiling : all_tilings(problem, device.info())) {
-      if (tiling.kernel != gpu::mma_kernel_for(type.dtype, device.info())) continue;
-      const Launcher launcher = gpu::launcher_for(problem, tiling, device);
-      const auto batch = device.batch(problem, launcher.launch, once, Replay::kRecorded);
-      EXPECT_EQ(dynamic_cast<const HasGrids&>(*batch).grids().at(0).blocks_per_sm,
-                tiling.blocks_per_sm)
-          << type.name << ' ' << tiling.name();
+    for (const int each : {1, 2, 3, 8}) {
+      const Index batch = Index{each} * card.processors - 1;
+      const Problem problem{type.dtype, layout_at(1), 16, 32, 64 / size_of(type.input), batch};
+      for (const Tiling& tiling : all_tilings(problem, card)) {
+        if (tiling.kernel != gpu::mma_kernel_for(type.dtype, card)) continue;
+        const Launcher launcher = gpu::launcher_for(problem, tiling, device);
+        const auto recorded = device.batch(problem, launcher.launch, once, Replay::kRecorded);
+        EXPECT_EQ(dynamic_cast<const HasGrids&>(*recorded).grids().at(0).blocks_per_sm,
+                  std::min(tiling.blocks_per_sm, card.usable_capability() >= 90 ? each : 8))
+            << type.name << ' ' << tiling.name();
+      }
     }
   }
 }

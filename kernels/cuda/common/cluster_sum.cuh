@@ -1,5 +1,5 @@
 // Split-K within a cluster. Each block leaves its sums in its own shared memory. Then the blocks
-// share out the tile, and each reads its part from all of them, adds in the order of the splits,
+// share out the tile, and each reads its part from all of them, adds in a fixed order,
 // and runs the epilogue. There is no second kernel, and no trip through L2.
 #pragma once
 
@@ -13,11 +13,11 @@ namespace gemmflops::gpu {
 
 /// The threads of a block that hold sums.
 struct ClusterTeam {
-  int thread;
-  int threads;
-  int splits;
+  unsigned thread;
+  unsigned threads;
+  unsigned splits;
   /// From a block to the one with the same tile's next split.
-  int rank_stride;
+  unsigned rank_stride;
 };
 
 /// `sums` lie `row` and `column` into `tile`. No thread may still be using `shared`.
@@ -29,34 +29,51 @@ __device__ void sum_in_cluster(const Epilogue& epilogue, const Sums& sums, const
   constexpr int kRows = 4;
   const int pitch = cluster_sum_pitch(tile.columns);
   Epilogue::store(sums, tile.from(row, column), static_cast<Sum*>(shared) + row * pitch + column,
-                  pitch, true);
+                  pitch);
+  ptx::cluster_arrive_after_shared_stores();
 
-  const int packs = ceil_div(max(tile.columns, 1), kPack);
-  const int patches = tile.columns > 0 ? packs * ceil_div(max(tile.rows, 0), kRows) : 0;
-  const unsigned first_rank = ptx::cluster_rank() - tile.split * team.rank_stride;
-  ptx::cluster_sync_shared();
+  // With a warp or two for each scheduler, every instruction of the loop shows in the time. So what
+  // can be is worked out while the other blocks arrive.
+  const unsigned packs = ceil_div<unsigned>(max(tile.columns, 1), kPack);
+  const unsigned patches = tile.columns > 0 ? packs * ceil_div<unsigned>(max(tile.rows, 0), kRows) : 0;
+  float per_pack = __fdividef(1, static_cast<float>(packs));
+  Index corner = epilogue.index_of(tile);
+  const std::uint32_t own = ptx::shared_address(shared);
+  const unsigned rank = ptx::cluster_rank();
+  const unsigned first_rank = rank - tile.split * team.rank_stride;
+  unsigned end_rank = first_rank + team.splits * team.rank_stride;
   // Warp by warp across the blocks, so that a small tile is shared out too.
+  unsigned patch = (team.thread / 32 * team.splits + tile.split) * 32 + team.thread % 32;
+  asm volatile("" : "+f"(per_pack), "+l"(corner), "+r"(end_rank), "+r"(patch));
+  ptx::cluster_wait();
 #pragma unroll 1
-  for (int i =
-           (team.thread / 32 * team.splits + static_cast<int>(tile.split)) * 32 + team.thread % 32;
-       i < patches; i += team.threads * team.splits) {
-    const int top = i / packs * kRows;
-    const int left = i % packs * kPack;
-    const std::uint32_t own = ptx::shared_address(static_cast<Sum*>(shared) + top * pitch + left);
+  for (; patch < patches; patch += team.threads * team.splits) {
+    // The half keeps the quotient clear of whole numbers, by far more than its error.
+    const auto down = static_cast<unsigned>((static_cast<float>(patch) + 0.5F) * per_pack);
+    const auto top = static_cast<int>(down * kRows);
+    const auto left = static_cast<int>((patch - down * packs) * kPack);
     Accumulators<Sum, Spacing<kRows, kRows>, Spacing<kPack, kPack>> total{};
-#pragma unroll 2
-    for (int split = 0; split < team.splits; ++split) {
-      const std::uint32_t first = ptx::address_in_block(own, first_rank + split * team.rank_stride);
+    // Each block starts at its own sums, so that no two read from the same block at once.
+    unsigned source = rank;
+    const auto read_next = [&](Pack<Sum, kPack>(&parts)[kRows]) {
+      // Rows that don't exist lie within the buffer too, and are not stored.
+      const std::uint32_t first = ptx::address_in_block(own + (top * pitch + left) * sizeof(Sum), source);
 #pragma unroll
-      for (int down = 0; down < kRows; ++down) {
-        // A row that doesn't exist repeats the last, which keeps the loads free of branches.
-        const int offset = min(down, tile.rows - top - 1) * pitch * static_cast<int>(sizeof(Sum));
-        const auto part = copy_bits<Pack<Sum, kPack>>(ptx::load_from_cluster(first + offset));
+      for (int i = 0; i < kRows; ++i)
+        parts[i] = copy_bits<Pack<Sum, kPack>>(ptx::load_from_cluster(first + i * pitch * sizeof(Sum)));
+      source = source + team.rank_stride == end_rank ? first_rank : source + team.rank_stride;
+    };
+#pragma unroll 1
+    do {
+      Pack<Sum, kPack> parts[2][kRows] = {};
+      read_next(parts[0]);
+      if (source != rank) read_next(parts[1]);
 #pragma unroll
-        for (int lane = 0; lane < kPack; ++lane) total.values[down][lane] += part.lanes[lane];
-      }
-    }
-    epilogue.write(total, tile.from(top, left));
+      for (const auto& part : parts)
+        total.for_each(tile, [&](Sum& sum, int i, int j) { sum += part[i].lanes[j]; });
+    } while (source != rank);
+    epilogue.apply(total, tile.from(top, left));
+    epilogue.store_at(total, tile.from(top, left), corner + top * epilogue.desc.stride + left);
   }
   // A block must not exit while another still reads its shared memory.
   ptx::cluster_arrive();

@@ -99,9 +99,18 @@ struct Epilogue : Output {
   template <class Sums>
   __device__ void write(Sums& sums, const Place& place) const {
     apply(sums, place);
+    store_at(sums, place, index_of(place));
+  }
+
+  template <class Sums>
+  __device__ void store_at(const Sums& sums, const Place& place, Index index) const {
     with_type(desc.scalar, [&](auto type) {
-      store(sums, place, static_cast<decltype(type)*>(c) + index_of(place), desc.stride,
-            (desc.stride | desc.depth) % Sums::Across::kRun == 0);
+      auto* first = static_cast<decltype(type)*>(c) + index;
+      if ((desc.stride | desc.depth) % Sums::Across::kRun == 0) [[likely]] {
+        store(sums, place, first, desc.stride);
+      } else {
+        store<1>(sums, place, first, desc.stride);
+      }
     });
   }
 
@@ -109,34 +118,29 @@ struct Epilogue : Output {
   template <class Sums>
   __device__ void write_transposed(const Sums& sums, const Place& place) const {
     const Place in_c = place.transposed();
-    store(sums.transposed(alpha), in_c, static_cast<Sum*>(c) + index_of(in_c), desc.stride, true);
+    store(sums.transposed(alpha), in_c, static_cast<Sum*>(c) + index_of(in_c), desc.stride);
   }
 
-  /// With `whole_runs`, each run of neighbours is aligned, and goes out in one store.
-  template <class Sums, class Element, class Stride>
-  __device__ static void store(const Sums& sums, const Place& place, Element* first, Stride stride,
-                               bool whole_runs) {
+  /// Each run of neighbours, up to `kLongestRun`, must be aligned, and goes out in one store.
+  template <int kLongestRun = 4, class Sums, class Element, class Stride>
+  __device__ static void store(const Sums& sums, const Place& place, Element* first,
+                               Stride stride) {
     using Down = typename Sums::Down;
     using Across = typename Sums::Across;
+    constexpr int kRun = Across::kRun < kLongestRun ? Across::kRun : kLongestRun;
     Element* row = first;
 #pragma unroll
     for (int i = 0; i < Down::kCount; row += (Down::at(i + 1) - Down::at(i)) * stride, ++i) {
+      if (i > 0 && i % 16 == 0 && Down::at(i) >= place.rows) break;
       const int columns = Down::at(i) < place.rows ? place.columns : 0;
-      const auto convert = [&](int j) { return static_cast<Element>(sums.values[i][j]); };
-      if (whole_runs) {
+      Sums::for_each_column(place, [&](int j) {
+        if (j % kRun != 0) return;
+        Pack<Element, kRun> run;
 #pragma unroll
-        for (int j = 0; j < Across::kCount; j += Across::kRun) {
-          Pack<Element, Across::kRun> run;
-#pragma unroll
-          for (int lane = 0; lane < Across::kRun; ++lane) run.lanes[lane] = convert(j + lane);
-          if (Across::at(j) < columns) *reinterpret_cast<decltype(run)*>(row + Across::at(j)) = run;
-        }
-      } else {
-#pragma unroll
-        for (int j = 0; j < Across::kCount; ++j) {
-          if (Across::at(j) < columns) row[Across::at(j)] = convert(j);
-        }
-      }
+        for (int lane = 0; lane < kRun; ++lane)
+          run.lanes[lane] = static_cast<Element>(sums.values[i][j + lane]);
+        if (Across::at(j) < columns) *reinterpret_cast<decltype(run)*>(row + Across::at(j)) = run;
+      });
     }
   }
 

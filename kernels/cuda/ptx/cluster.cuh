@@ -36,8 +36,8 @@ __device__ inline void cluster_arrive() {
 }
 __device__ inline void cluster_wait() { ASM_SINCE(90, "barrier.cluster.wait;" :: : "memory"); }
 
-/// What each thread wrote to its shared memory before it, all can read after it.
-__device__ inline void cluster_sync_shared() {
+/// What each thread wrote to its shared memory before it, all can read after cluster_wait.
+__device__ inline void cluster_arrive_after_shared_stores() {
 #if __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1208
   // A plain release would wait for global memory too.
   ASM_SINCE(90, "fence.release.sync_restrict::shared::cta.cluster;" :: : "memory");
@@ -45,7 +45,6 @@ __device__ inline void cluster_sync_shared() {
 #else
   ASM_SINCE(90, "barrier.cluster.arrive.release;" :: : "memory");
 #endif
-  cluster_wait();
 }
 
 }  // namespace gemmflops::gpu::ptx

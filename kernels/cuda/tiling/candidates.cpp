@@ -70,9 +70,11 @@ class Candidates {
                               ? cluster_sum_bytes(tiling.columns, tiling.rows, 4)
                               : cluster_sum_bytes(tiling.rows, tiling.columns, 4);
     const bool holds_sums = sum_bytes <= shared.scales_offset;
-    for (const auto& [down, across] : {std::pair{1, 1}, {2, 1}, {1, 2}, {2, 2}}) {
-      if (down > 1 && problem_.m <= tiling.rows * problem_.experts) continue;
-      if (across > 1 && problem_.n <= tiling.columns) continue;
+    for (const auto& [down, across] : {std::pair{1, 1}, {2, 1}, {1, 2}, {2, 2}, {4, 1}, {1, 4}}) {
+      if (problem_.m <= (down - 1) * tiling.rows * problem_.experts) continue;
+      if (problem_.n <= Index{across - 1} * tiling.columns) continue;
+      // Each sharer's part of a box is whole periods of the swizzle.
+      if (tiling.columns % (8 * down) != 0) continue;
       if (down * across == 4 && (half_sm || experts)) continue;
       tiling.cluster_down = down;
       tiling.cluster_across = across;

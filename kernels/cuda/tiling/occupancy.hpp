@@ -58,6 +58,14 @@ inline int count_slots(const Tiling& tiling, const DeviceInfo& gpu) {
   return std::max(1, gpu.processors * tiling.blocks_per_sm / size) * size;
 }
 
+/// The fewest blocks on each SM with which all of them run at once, or all that fit.
+inline int blocks_on_an_sm(Tiling tiling, double blocks, const DeviceInfo& gpu) {
+  const int most = tiling.blocks_per_sm;
+  tiling.blocks_per_sm = 1;
+  while (tiling.blocks_per_sm < most && count_slots(tiling, gpu) < blocks) ++tiling.blocks_per_sm;
+  return tiling.blocks_per_sm;
+}
+
 inline bool takes_second_launch(const Tiling& tiling, double blocks, const DeviceInfo& gpu) {
   return tiling.multicast_blocks() == 4 && !tiling.sums_in_cluster &&
          (blocks > blocks_in_clusters(4, 1, gpu) || tiling.stream_k.tiles > 0);

@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "kernels/cuda/common/epilogue.cuh"
+#include "kernels/cuda/ptx/cluster.cuh"
 #include "kernels/cuda/ptx/tma.cuh"
 #include "kernels/cuda/wgmma/wgmma.hpp"
 
@@ -81,16 +82,15 @@ struct WgmmaGrid {
   unsigned first_block;
   /// The clusters of the tiling, in both launches.
   unsigned workers;
-  /// The blocks that load a tile of A together.
+  /// The blocks that load a tile of A together, and one of B.
   unsigned sharers_of_a;
-  /// False where the next kernel must not start before this one ends: see reduces_late.
-  bool lets_next_start;
+  unsigned sharers_of_b;
 
   [[nodiscard]] __device__ bool is_second() const { return first_block > 0; }
 };
 
 /// How TMA loads one block's part of a tile of A or B: in one box if it is K-major, and otherwise
-/// in one for each of its blocks of rows. Two blocks that share the tile each load half of every
+/// in one for each of its blocks of rows. Blocks that share the tile each load a part of every
 /// box.
 ///
 /// TMA is slow to fill in rows beyond the edge, and whatever lies in their place only reaches parts
@@ -104,23 +104,43 @@ struct LoadPlan {
   ptx::Eviction eviction;
 };
 
+/// The kernel's second argument: in the first, their alignment would push the plan to another line.
+struct WgmmaMaps {
+  /// Of A and of B, and then those for their edges.
+  CUtensorMap inputs[4];
+  /// Of C, or of the partial sums. Unset unless `c_is_aligned`.
+  CUtensorMap c;
+};
+
+/// What the shape and the tiling decide of a launch. The first read of each 64 bytes of arguments
+/// stalls a warp for some 130 cycles, so all that the first loads need lies in the first 48.
+struct WgmmaPlan {
+  /// See first_piece.cuh. Null with experts.
+  const std::uint32_t* first_pieces;
+  SharedLayout shared;
+  WgmmaGrid grid;
+  std::uint16_t cluster_down;
+  std::uint16_t cluster_across;
+  unsigned cluster_splits;
+  int columns;
+  /// Of A and of B.
+  LoadPlan loads[2];
+  TileScheduler scheduler;
+
+  /// The blocks that fill each other's stages, as launched.
+  [[nodiscard]] GEMMFLOPS_HOST_DEVICE unsigned multicast_blocks() const {
+    return grid.sharers_of_a * grid.sharers_of_b;
+  }
+  /// Of those blocks, within their cluster.
+  [[nodiscard]] __device__ unsigned first_rank() const {
+    return ptx::cluster_rank() & ~(multicast_blocks() - 1);
+  }
+};
+
 template <class Config>
 struct WgmmaParameters {
-  /// Of A and of B, as are the plans, and then those for their edges.
-  CUtensorMap maps[4];
-  /// Of C, or of the partial sums. Unset unless `c_is_aligned`.
-  CUtensorMap c_map;
-  // A launch's first read of each 64 bytes is a miss, so what the first loads need lies together.
-  TileScheduler scheduler;
+  WgmmaPlan plan;
   const std::int32_t* expert_offsets;
-  Condition condition;
-  WgmmaGrid grid;
-  SharedLayout shared;
-  LoadPlan plans[2];
-  int columns;
-  unsigned cluster_down;
-  unsigned cluster_across;
-  int cluster_splits;
   bool c_is_aligned;
   bool has_vectors;
   /// Through TileWriter::write_plainly; and whether that is all that there is to do.
@@ -137,11 +157,7 @@ struct WgmmaParameters {
   BlockScales block_scales;
   /// Only for its bias, its scales and alpha: see mailbox.cuh.
   typename Config::Epilogue vectors;
-
-  /// The blocks that fill each other's stages, as launched.
-  [[nodiscard]] __device__ unsigned multicast_blocks() const {
-    return cluster_down * grid.sharers_of_a;
-  }
+  Condition condition;
 };
 
 }  // namespace gemmflops::gpu

@@ -29,9 +29,10 @@ __device__ bool start(const WgmmaParameters<Config>& parameters) {
   ptx::cluster_wait();
   // A second launch runs beside the first. It can't start before the first has waited here, and it
   // waits for the first at its own end, so the two act as one kernel to those before and after.
-  if (!parameters.grid.is_second()) ptx::griddepcontrol_wait();
-  if (parameters.grid.lets_next_start) ptx::griddepcontrol_launch_dependents();
-  return __all_sync(~0U, parameters.condition.holds()) != 0;
+  if (!parameters.plan.grid.is_second()) ptx::griddepcontrol_wait();
+  ptx::griddepcontrol_launch_dependents();
+  if constexpr (Config::kArithmetic != Arithmetic::kFp16x3) return true;
+  else return __all_sync(~0U, parameters.condition.holds()) != 0;
 }
 
 /// For a block that has only the one tile. The sums take the place of its stages.
@@ -44,8 +45,8 @@ __device__ __forceinline__ void end_in_cluster(const WgmmaParameters<Config>& pa
   const int row = Config::first_row(warp, lane);
   const int column = lane % 4 * 2;
   ptx::named_barrier_sync<kThreads>(kConsumersBarrier);
-  const ClusterTeam team{32 * warp + lane, kThreads, parameters.cluster_splits,
-                         static_cast<int>(parameters.multicast_blocks())};
+  const ClusterTeam team{static_cast<unsigned>(32 * warp + lane), kThreads, parameters.plan.cluster_splits,
+                         parameters.plan.multicast_blocks()};
   if constexpr (Config::kSwapped) {
     sum_in_cluster(parameters.epilogue, sums.transposed(), tile.transposed(), column, row, shared,
                    team);
@@ -85,14 +86,18 @@ __device__ __forceinline__ bool complete(const WgmmaParameters<Config>& paramete
 /// `warp` counts the consumers' warps only.
 template <class Config>
 __device__ __forceinline__ void consume(const WgmmaParameters<Config>& parameters,
-                                        unsigned char* shared, const TileWalk<Config>& walk,
+                                        const CUtensorMap& c_map, unsigned char* shared, Work work,
                                         int warp) {
-  MainLoop<Config> main_loop(parameters, shared, warp, walk.first_rank());
-  TileWriter<Config> writer(parameters, shared, warp);
+  MainLoop<Config> main_loop(parameters, shared, warp, parameters.plan.first_rank());
+  TileWriter<Config> writer(parameters, c_map, shared, warp);
   Mailbox<Config> mailbox(parameters, shared);
   typename Config::Sums sums{};
-  Work work = walk.work().in_every_lane();
-  if (!start(parameters)) return;
+  // Sums come from loads that have waited for the kernel before, so plain stores need not wait too.
+  if (parameters.only_stores && Config::kArithmetic != Arithmetic::kFp16x3) [[likely]] {
+    ptx::cluster_wait();
+  } else if (!start(parameters)) {
+    return;
+  }
   for (bool is_first = true; work.steps > 0; work = mailbox.take_work(), is_first = false) {
     const auto part = [&] { return work.tile.from(warp * kWarpRows, 0); };
     if constexpr (!Config::kSwapped && !Config::kStagesVectors) {
@@ -103,7 +108,7 @@ __device__ __forceinline__ void consume(const WgmmaParameters<Config>& parameter
     bool stores = true;
     if (Config::kSwapped || !parameters.only_stores || work.stream_k_tile >= 0) [[unlikely]] {
       writer.flush();
-      if (parameters.cluster_splits > 1) {
+      if (parameters.plan.cluster_splits > 1) {
         end_in_cluster(parameters, sums, work.tile, shared, warp);
         break;
       }
@@ -123,47 +128,57 @@ __device__ __forceinline__ void consume(const WgmmaParameters<Config>& parameter
 
 template <class Config>
 __global__ void __launch_bounds__(Config::kThreads, Config::kBlocksPerSm)
-    wgmma_kernel(const __grid_constant__ WgmmaParameters<Config> parameters) {
+    wgmma_kernel(const __grid_constant__ WgmmaParameters<Config> parameters,
+                 const __grid_constant__ WgmmaMaps maps) {
   extern __shared__ __align__(1024) unsigned char shared[];
+  const FirstPieceReader reader(parameters.plan);
   // The shuffle shows the compiler that this is the same in every lane, which keeps the descriptors
   // in uniform registers.
   const int warp = __shfl_sync(~0U, static_cast<int>(threadIdx.x / 32), 0);
+  const int operand = warp % 2;
 
   // A barrier takes a while to initialise, so the warps that have no loads to start share them out.
   constexpr int kInitialisers = Config::kThreads / 32 - 2;
-  if (warp >= 2 && ptx::elect_one()) {
-    if (warp == Config::kThreads / 32 - 1) Mailbox<Config>(parameters, shared).initialise();
-    Pipeline<Config>::initialise(shared, parameters.shared, parameters.multicast_blocks(), warp - 2,
-                                 kInitialisers);
+  if (ptx::elect_one()) {
+    if (warp < 2) {
+      ptx::prefetch_tensormap(maps.inputs[operand]);
+      ptx::prefetch_tensormap(maps.inputs[operand + 2]);
+    } else {
+      if (warp == Config::kThreads / 32 - 1) Mailbox<Config>(parameters, shared).initialise();
+      Pipeline<Config>::initialise(shared, parameters.plan.shared, parameters.plan.multicast_blocks(),
+                                   warp - 2, kInitialisers);
+    }
   }
   ptx::cluster_arrive();
-  if (warp < 4 && ptx::elect_one()) ptx::prefetch_tensormap(parameters.maps[warp]);
-  // Fetching instructions is most of the start, so the roles share the code for the first piece.
-  const TileWalk<Config> walk(parameters);
+  TileWalk<Config> walk(parameters.plan, blockIdx.x, parameters.expert_offsets);
+  reader.walk_if_needed(walk);
 
   // All warpgroups start with equal shares of the registers, and the producer gives up most of its.
   if (warp < 4) {
     ptx::setmaxnreg_dec<Config::kProducerRegisters>();
     // Two warps load. The other two prefetch, and then serve the consumers.
-    const int operand = warp % 2;
-    const Pipeline<Config> pipeline(shared, parameters.shared);
-    const TmaLoader<Config> loader(parameters, walk, operand);
-    if (warp >= 2 && !walk.done() && ptx::elect_one()) TmaLoader<Config>(loader).prefetch_step();
-    if (!start(parameters)) return;
+    const Pipeline<Config> pipeline(shared, parameters.plan.shared);
     if (warp < 2) [[likely]] {
-      if (ptx::elect_one()) produce(parameters, pipeline, walk, loader, operand);
-    } else if (warp == 3) {
-      Mailbox<Config>(parameters, shared).send_work_and_bias(walk);
+      const FirstPiece first = reader.get(walk, operand);
+      if (start(parameters) && ptx::elect_one())
+        produce(parameters, maps.inputs, pipeline, walk, first, operand);
+      return;
+    }
+    const auto [work, loads] = reader.get(walk, operand);
+    if (work.steps > 0 && ptx::elect_one()) TmaLoader<Config>(maps.inputs, loads).prefetch_step();
+    if (!start(parameters)) return;
+    if (warp == 3) {
+      Mailbox<Config>(parameters, shared).send_work_and_bias(walk, work);
     } else if constexpr (Config::kBlockScaled) {
-      produce_scales(parameters, pipeline, walk);
+      produce_scales(parameters, pipeline, walk, work);
     } else {
-      Mailbox<Config>(parameters, shared).send_scales(walk);
+      Mailbox<Config>(parameters, shared).send_scales(walk, work);
     }
   } else {
     ptx::setmaxnreg_inc<Config::kConsumerRegisters>();
     if (parameters.c_is_aligned && !parameters.stores_plainly && warp == 5 && ptx::elect_one())
-      ptx::prefetch_tensormap(parameters.c_map);
-    consume(parameters, shared, walk, warp - 4);
+      ptx::prefetch_tensormap(maps.c);
+    consume(parameters, maps.c, shared, reader.get(walk, 0).work, warp - 4);
     ptx::griddepcontrol_wait();
   }
 }

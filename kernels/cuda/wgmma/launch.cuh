@@ -1,5 +1,6 @@
 #pragma once
 
+#include <tuple>
 #include <vector>
 
 #include "kernels/cuda/common/launch.cuh"
@@ -16,6 +17,8 @@ inline ptx::Eviction eviction(bool is_read_again) {
 /// An expert's rows can end anywhere, so no one box fits all their last tiles.
 inline LoadPlan plan_loads(const MatrixDesc& operand, int side, bool ends_anywhere,
                            bool is_read_again) {
+  // Where rows don't start on a line, the next box needs the rest of it.
+  if (operand.pitch_bytes() % kLineBytes != 0) is_read_again = true;
   return {side, operand.k_major ? side : mn_block(side, operand.element_bytes()), operand.k_major,
           operand.k_major && !ends_anywhere, eviction(is_read_again)};
 }
@@ -52,6 +55,7 @@ struct GridLaunch {
 template <class Config>
 std::vector<GridLaunch> plan_launches(const Tiling& tiling, const TileScheduler& scheduler,
                                       int sms) {
+  const auto down = static_cast<unsigned>(tiling.cluster_down);
   const auto across = static_cast<unsigned>(tiling.cluster_across);
   const auto blocks_each = static_cast<unsigned>(tiling.multicast_blocks());
   const unsigned pieces = flat_grid(scheduler.pieces());
@@ -67,10 +71,9 @@ std::vector<GridLaunch> plan_launches(const Tiling& tiling, const TileScheduler&
   const unsigned fit = blocks_each < 4 || tiling.sums_in_cluster
                            ? workers
                            : resident_clusters(wgmma_kernel<Config>, whole);
-  const bool early = !reduces_late(tiling, whole.blocks, sms);
-  if (fit >= workers) return {{{0, workers, across, early}, whole}};
-  return {{{0, workers, across, true}, shape_of(fit, 4)},
-          {{fit * blocks_each, workers, 1, early}, shape_of(workers - fit, 2)}};
+  if (fit >= workers) return {{{0, workers, across, down}, whole}};
+  return {{{0, workers, across, down}, shape_of(fit, 4)},
+          {{fit * blocks_each, workers, std::max(across / 2, 1U), std::min(down, 2U)}, shape_of(workers - fit, 2)}};
 }
 
 template <class Config>
@@ -83,7 +86,7 @@ Launch launch_for_config(const WgmmaJob& job, Device& device) {
   const TileScheduler scheduler(product, tiling);
   const SplitK split_k(problem, tiling, device);
   const FixupScratch stream_k(problem, tiling, device);
-  const std::vector<GridLaunch> launches =
+  const std::vector<GridLaunch> grids =
       plan_launches<Config>(tiling, scheduler, device.info().processors);
   const LoadPlan a_plan = plan_loads(a, Config::kRows, problem.experts > 1,
                                      product.n > Index{tiling.columns} * tiling.cluster_across);
@@ -95,7 +98,23 @@ Launch launch_for_config(const WgmmaJob& job, Device& device) {
   // pipeline must have more.
   const int stagger_steps =
       tiling.sums_in_cluster ? 0 : std::clamp(tiling.columns / 32 - Config::kConsumers + 1, 0, 3);
-  const bool has_few_tiles = scheduler.pieces() <= Index{kFewTiles} * launches[0].grid.workers;
+  const bool has_few_tiles = scheduler.pieces() <= Index{kFewTiles} * grids[0].grid.workers;
+  std::vector<std::tuple<WgmmaPlan, LaunchShape, Buffer>> launches;
+  for (const auto& [grid, shape] : grids) {
+    WgmmaPlan plan{.first_pieces = nullptr,
+                   .shared = SharedLayout(tiling),
+                   .grid = grid,
+                   .cluster_down = static_cast<std::uint16_t>(tiling.cluster_down),
+                   .cluster_across = static_cast<std::uint16_t>(tiling.cluster_across),
+                   .cluster_splits = static_cast<unsigned>(tiling.cluster_splits()),
+                   .columns = tiling.columns,
+                   .loads = {a_plan, b_plan},
+                   .scheduler = scheduler};
+    const Buffer table =
+        problem.experts > 1 ? nullptr : tabulate_first_pieces<Config>(plan, shape.blocks, device);
+    plan.first_pieces = reinterpret_cast<const std::uint32_t*>(table.get());
+    launches.emplace_back(plan, shape, table);
+  }
 
   return [=, condition = job.condition](const Operands& operands, void* stream) {
     const Output last = Output::of(problem, operands);
@@ -109,24 +128,16 @@ Launch launch_for_config(const WgmmaJob& job, Device& device) {
     const typename Config::Epilogue vectors(whole);
     const void* const first_a = Config::kSwapped ? operands.b : operands.a;
     const void* const first_b = Config::kSwapped ? operands.a : operands.b;
-    for (const auto& [grid, shape] : launches) {
+    for (const auto& [plan, shape, table] : launches) {
+      const WgmmaMaps maps{
+          {input_map(first_a, a, a_plan, static_cast<int>(plan.grid.sharers_of_a)),
+           input_map(first_b, b, b_plan, static_cast<int>(plan.grid.sharers_of_b)), edge_map(first_a, a, a_plan),
+           edge_map(first_b, b, b_plan)},
+          c_is_aligned ? make_tensor_map(output.c, output.desc, Config::kChunkBytes, kWarpRows)
+                       : CUtensorMap{}};
       const WgmmaParameters<Config> parameters{
-          .maps = {input_map(first_a, a, a_plan, static_cast<int>(grid.sharers_of_a)),
-                   input_map(first_b, b, b_plan, tiling.cluster_down), edge_map(first_a, a, a_plan),
-                   edge_map(first_b, b, b_plan)},
-          .c_map = c_is_aligned
-                       ? make_tensor_map(output.c, output.desc, Config::kChunkBytes, kWarpRows)
-                       : CUtensorMap{},
-          .scheduler = scheduler,
+          .plan = plan,
           .expert_offsets = expert_offsets(problem, operands),
-          .condition = condition,
-          .grid = grid,
-          .shared = SharedLayout(tiling),
-          .plans = {a_plan, b_plan},
-          .columns = tiling.columns,
-          .cluster_down = static_cast<unsigned>(tiling.cluster_down),
-          .cluster_across = static_cast<unsigned>(tiling.cluster_across),
-          .cluster_splits = tiling.cluster_splits(),
           .c_is_aligned = c_is_aligned,
           .has_vectors = has_vectors,
           .stores_plainly = stores_plainly,
@@ -137,8 +148,9 @@ Launch launch_for_config(const WgmmaJob& job, Device& device) {
           .epilogue = typename Config::Epilogue(output),
           .fixup = stream_k.fixup(),
           .block_scales = BlockScales::of(problem, operands),
-          .vectors = vectors};
-      launch(wgmma_kernel<Config>, shape, stream, parameters);
+          .vectors = vectors,
+          .condition = condition};
+      launch(wgmma_kernel<Config>, shape, stream, parameters, maps);
     }
     split_k.reduce(last, stream);
   };

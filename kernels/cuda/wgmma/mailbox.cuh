@@ -26,11 +26,12 @@ class Mailbox {
   }
 
   /// One warp calls it.
-  __device__ void send_work_and_bias(TileWalk<Config> walk) {
+  __device__ void send_work_and_bias(TileWalk<Config> walk, Work work) {
     const Output& source = parameters_.vectors;
-    for (; !walk.done() && (has_vectors() || walk.more_follow()); phase_ ^= 1) {
-      const Place own = walk.tile().from(0, lane());
+    for (; is_awaited(work); phase_ ^= 1) {
+      const Place own = work.tile.from(0, lane());
       walk.advance();
+      work = walk.work();
       [[maybe_unused]] float values[kColumnsEach] = {};
       if (has_vectors()) {
         Config::Epilogue::with_type(source.bias_scalar, [&](auto type) {
@@ -40,20 +41,21 @@ class Mailbox {
       }
       ptx::mbarrier_wait(empty(), phase_ ^ 1);
       if (has_vectors()) store_columns(bias(), values);
-      if (lane() == 0) *work() = walk.work();
+      if (lane() == 0) *next_work() = work;
       ptx::mbarrier_arrive(full());
     }
   }
 
   /// Another calls this.
-  __device__ void send_scales([[maybe_unused]] TileWalk<Config> walk) {
+  __device__ void send_scales([[maybe_unused]] TileWalk<Config> walk,
+                              [[maybe_unused]] Work work) {
     if constexpr (kMayScale) {
       static_assert(Config::kRows == 128);
       const Output& source = parameters_.vectors;
       const ScaleDesc& a = source.a_scale_desc;
       const ScaleDesc& b = source.b_scale_desc;
-      for (; !walk.done() && (has_vectors() || walk.more_follow()); walk.advance(), phase_ ^= 1) {
-        const Place own = walk.tile().from(lane(), lane());
+      for (; is_awaited(work); walk.advance(), work = walk.work(), phase_ ^= 1) {
+        const Place own = work.tile.from(lane(), lane());
         float of_rows[Config::kRows / 32];
         float of_columns[kColumnsEach];
         fetch(of_rows, source.a_scales, Config::Epilogue::scale_index(a, own.matrix, own.row),
@@ -100,7 +102,7 @@ class Mailbox {
 
   __device__ Work take_work() {
     ptx::mbarrier_wait(full(), phase_);
-    const Work next = work()->in_every_lane();
+    const Work next = next_work()->in_every_lane();
     ptx::mbarrier_arrive(empty());
     phase_ ^= 1;
     return next;
@@ -112,6 +114,11 @@ class Mailbox {
   static_assert(16 + sizeof(Work) <= kMailboxBytes);
 
   __device__ static int lane() { return static_cast<int>(threadIdx.x % 32); }
+
+  /// Whether the consumers look into the mailbox after this piece.
+  [[nodiscard]] __device__ bool is_awaited(const Work& work) const {
+    return work.steps > 0 && (has_vectors() || work.more_follow != 0);
+  }
 
   /// Every 32nd of `count` values, and zeros for the rest.
   template <int kCount, class Element>
@@ -149,11 +156,11 @@ class Mailbox {
   }
 
   [[nodiscard]] __device__ std::uint32_t full() const {
-    return ptx::shared_address(shared_) + parameters_.shared.mailbox_offset;
+    return ptx::shared_address(shared_) + parameters_.plan.shared.mailbox_offset;
   }
   [[nodiscard]] __device__ std::uint32_t empty() const { return full() + 8; }
-  [[nodiscard]] __device__ Work* work() const {
-    return reinterpret_cast<Work*>(shared_ + parameters_.shared.mailbox_offset + 16);
+  [[nodiscard]] __device__ Work* next_work() const {
+    return reinterpret_cast<Work*>(shared_ + parameters_.plan.shared.mailbox_offset + 16);
   }
   [[nodiscard]] __device__ std::uint32_t bias() const { return full() + kMailboxBytes; }
   [[nodiscard]] __device__ std::uint32_t column_scales() const { return bias() + 4 * 256; }

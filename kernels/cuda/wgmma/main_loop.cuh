@@ -21,7 +21,7 @@ class MainLoop {
   __device__ MainLoop(const WgmmaParameters<Config>& parameters, const void* shared, int warp,
                       unsigned first_rank)
       : parameters_(parameters),
-        pipeline_(shared, parameters.shared),
+        pipeline_(shared, parameters.plan.shared),
         warp_(warp),
         first_a_(ptx::descriptor_address(pipeline_.a()) +
                  group() * kWarpgroupRows * kLineBytes / 16),
@@ -46,7 +46,7 @@ class MainLoop {
     if (tile.rows <= group() * kWarpgroupRows || tile.columns <= 0) return stand_by(steps);
     if constexpr (Config::kPromotes) {
       switch_on<1, Config::kMostColumns / kWidthStep + 1>(
-          parameters_.columns / kWidthStep, [&](auto count) __attribute__((always_inline)) {
+          parameters_.plan.columns / kWidthStep, [&](auto count) __attribute__((always_inline)) {
             constexpr int kWidth = decltype(count)::value * kWidthStep;
             if constexpr (has_width(Config::kArithmetic, kWidth)) {
               multiply_promoted<kWidth>(sums, steps);
@@ -74,9 +74,9 @@ class MainLoop {
     int form = (columns - 1) / kStep;
     if constexpr (Config::kTakesMnMajor) {
       const int width =
-          mn_block(parameters_.columns) == 64 ? round_up(columns, 64) : parameters_.columns;
-      if (!parameters_.plans[1].k_major) form = kWidths + width / 32 - 1;
-      if (!parameters_.plans[0].k_major) form += kFormsOfB;
+          mn_block(parameters_.plan.columns) == 64 ? round_up(columns, 64) : parameters_.plan.columns;
+      if (!parameters_.plan.loads[1].k_major) form = kWidths + width / 32 - 1;
+      if (!parameters_.plan.loads[0].k_major) form += kFormsOfB;
     }
     return form;
   }
@@ -85,7 +85,7 @@ class MainLoop {
   /// tensor cores. If all the steps fit the pipeline, one could signal twice before the next has
   /// waited once. So they are only set apart once, by a whole tile, and stay so by themselves.
   __device__ void plan_turns(int steps, bool sets_apart) {
-    const bool is_long = steps > parameters_.shared.stages;
+    const bool is_long = steps > parameters_.plan.shared.stages;
     const bool staggers = !Config::kPromotes && Config::kConsumers > 1 &&
                           (is_long ? parameters_.stagger_steps > 0 : sets_apart);
     yield_at_ = !staggers || group() == 0 ? steps : is_long ? steps - parameters_.stagger_steps : 0;
@@ -283,7 +283,7 @@ class MainLoop {
       sync_warpgroup();
       release(remote_empty_barrier());
 #pragma unroll 1
-      for (int part = 0; Config::kPingPong && part < promoted_parts(parameters_.columns); ++part) {
+      for (int part = 0; Config::kPingPong && part < promoted_parts(parameters_.plan.columns); ++part) {
         wait_for_turn();
         pass_turn();
       }
@@ -308,7 +308,7 @@ class MainLoop {
   /// One thread of the warpgroup arrives at each block's `empty` barrier. The others get 0.
   [[nodiscard]] __device__ std::uint32_t first_remote_empty_barrier(unsigned first_rank) const {
     const unsigned block = warp_ % 4;
-    const bool arrives = threadIdx.x % 32 == 0 && block < parameters_.multicast_blocks();
+    const bool arrives = threadIdx.x % 32 == 0 && block < parameters_.plan.multicast_blocks();
     return arrives ? ptx::address_in_block(pipeline_.empty(), first_rank + block) : 0;
   }
 

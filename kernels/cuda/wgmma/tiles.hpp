@@ -113,10 +113,4 @@ struct SharedLayout {
   int barriers_offset;
 };
 
-/// Under PDL, the next kernel's blocks go to the SMs that this one leaves idle. Where those are
-/// few, the blocks of split-K's reduction would crowd on them, so they are held back.
-inline bool reduces_late(const Tiling& tiling, Index blocks, int sms) {
-  return tiling.splits > 1 && !tiling.sums_in_cluster && blocks * 8 > Index{sms} * 5;
-}
-
 }  // namespace gemmflops::gpu

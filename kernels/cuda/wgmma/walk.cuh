@@ -1,36 +1,21 @@
-// The tiles that one block works through, and its place in its cluster.
+// The tiles that one block works through, and its part in loading each.
 #pragma once
 
-#include "kernels/cuda/ptx/cluster.cuh"
-#include "kernels/cuda/ptx/dependent_launch.cuh"
 #include "kernels/cuda/wgmma/config.cuh"
 
 namespace gemmflops::gpu {
 
-/// A cluster has one or two blocks down, and one or two across. They are ranked down, then across,
-/// then by their splits of k.
-struct ClusterPlace {
-  __device__ ClusterPlace(unsigned blocks_down, unsigned blocks_across)
-      : down(blockIdx.x & (blocks_down - 1)),
-        across(blockIdx.x >> (blocks_down - 1) & (blocks_across - 1)) {}
-
-  unsigned down;
-  unsigned across;
-};
-
-/// A tile that two blocks of a cluster need is loaded half by each, and multicast to both.
-struct Multicast {
-  int half;
-  /// A bit for each of the two ranks, or 0 for a tile that is not shared.
-  std::uint16_t ranks;
-};
-
-/// What a consumer needs to know of a piece: see TileWalk.
+/// A block's piece: see TileWalk.
 struct alignas(16) Work {
   Place tile;
+  int first_step;
+  /// Every other tile runs through k backwards, and so starts on what is still in L2.
+  int direction;
   /// 0 after the last.
   int steps;
+  /// Among the tiles of stream-K's blocks, and negative before them.
   int stream_k_tile;
+  /// With experts it can't be told yet, and says yes.
   int more_follow;
 
   /// Shuffles show the compiler that it is the same in all, and may go in uniform registers.
@@ -44,97 +29,134 @@ struct alignas(16) Work {
   }
 };
 
-/// Each of the producer's warps walks this, so they can't disagree about the order.
+/// A block's part in loading a tile of A or of B: see LoadPlan. A small tile's step is no longer
+/// than the instructions that load it, so all that can be is worked out beforehand.
+struct TileLoads {
+  ptx::Eviction eviction;
+  /// Among WgmmaMaps::inputs.
+  int map;
+  /// Of the first box, and how far it moves with each step.
+  ptx::BoxCorner corner;
+  int along_stride;
+  int line_stride;
+  int box_rows;
+  /// Where its own boxes end, and what arrives from all the blocks that share the tile.
+  int end_row;
+  unsigned bytes;
+  /// Within a stage.
+  int offset;
+  /// A bit for each of the blocks that share the tile, or 0. They count from `first_rank`.
+  unsigned ranks;
+};
+
+/// The host and each of the producer's warps walk this, so they can't disagree about the order.
 template <class Config>
 class TileWalk {
  public:
-  using Parameters = WgmmaParameters<Config>;
+  /// `block` is numbered within its launch. It has no piece before `find_piece` or `advance`.
+  GEMMFLOPS_HOST_DEVICE TileWalk(const WgmmaPlan& plan, unsigned block,
+                                 const std::int32_t* const& expert_offsets)
+      : plan_(plan),
+        expert_offsets_(expert_offsets),
+        block_(block),
+        number_((plan.grid.first_block + block) >> cluster_bits()) {}
 
-  __device__ explicit TileWalk(const Parameters& parameters)
-      : parameters_(parameters),
-        number_((parameters.grid.first_block + blockIdx.x) >> cluster_bits()) {
-    // The kernel before may have written the experts' offsets.
-    if (parameters.expert_offsets != nullptr) ptx::griddepcontrol_wait();
-    find_piece();
-  }
-
-  [[nodiscard]] __device__ bool done() const { return piece_.steps == 0; }
-  /// With experts it can't tell yet, and says yes.
-  [[nodiscard]] __device__ bool more_follow() const {
-    return parameters_.expert_offsets != nullptr ||
-           parameters_.scheduler.after(number_, parameters_.grid.workers) <
-               parameters_.scheduler.pieces();
-  }
-  __device__ void advance() {
-    number_ = parameters_.scheduler.after(number_, parameters_.grid.workers);
-    direction_ = -direction_;
-    find_piece();
-  }
-
-  /// The block's own, within its cluster's.
-  [[nodiscard]] __device__ Place tile() const {
-    return piece_.tile.from(place().down * Config::kRows, place().across * parameters_.columns)
-        .at_most(Config::kRows, parameters_.columns);
-  }
-  [[nodiscard]] __device__ Work work() const {
-    return {tile(), steps(), stream_k_tile(), more_follow()};
-  }
-  [[nodiscard]] __device__ int steps() const { return piece_.steps; }
-  /// Every other tile runs through k backwards, and so starts on what is still in L2.
-  [[nodiscard]] __device__ int direction() const { return direction_; }
-  [[nodiscard]] __device__ int first_step() const {
-    return piece_.first_step + (direction_ < 0 ? piece_.steps - 1 : 0);
-  }
-
-  /// Among the tiles of stream-K's blocks, and negative before them.
-  [[nodiscard]] __device__ int stream_k_tile() const {
-    const int blocks = 1 << cluster_bits();
-    return piece_.stream_k_tile * blocks + (static_cast<int>(blockIdx.x) & (blocks - 1));
-  }
-
-  [[nodiscard]] __device__ Multicast multicast_of_a() const {
-    const unsigned pair =
-        parameters_.grid.sharers_of_a == 1 ? 0 : 1 + (1 << parameters_.cluster_down);
-    return {static_cast<int>(rank().across),
-            static_cast<std::uint16_t>(pair << rank().down << first_rank())};
-  }
-  [[nodiscard]] __device__ Multicast multicast_of_b() const {
-    const unsigned pair = parameters_.cluster_down == 1 ? 0 : 0b11;
-    return {static_cast<int>(rank().down),
-            static_cast<std::uint16_t>(pair << 2 * rank().across << first_rank())};
-  }
-  /// Of the blocks that multicast to each other.
-  [[nodiscard]] __device__ unsigned first_rank() const {
-    return ptx::cluster_rank() & ~(parameters_.multicast_blocks() - 1);
-  }
-
- private:
-  [[nodiscard]] __device__ unsigned cluster_bits() const {
-    return parameters_.cluster_down + parameters_.cluster_across - 2;
-  }
-  /// In the tiling's cluster, which decides the block's tile.
-  [[nodiscard]] __device__ ClusterPlace place() const {
-    return {parameters_.cluster_down, parameters_.cluster_across};
-  }
-  /// In the cluster as launched, which decides whom it shares with.
-  [[nodiscard]] __device__ ClusterPlace rank() const {
-    return {parameters_.cluster_down, parameters_.grid.sharers_of_a};
-  }
-
-  __device__ void find_piece() {
-    const TileScheduler& scheduler = parameters_.scheduler;
-    if (parameters_.expert_offsets != nullptr) [[unlikely]] {
-      piece_ = scheduler.among_experts(number_, parameters_.expert_offsets, cursor_);
+  GEMMFLOPS_HOST_DEVICE void find_piece() {
+    const TileScheduler& scheduler = plan_.scheduler;
+    if (expert_offsets_ != nullptr) [[unlikely]] {
+      piece_ = scheduler.among_experts(number_, expert_offsets_, cursor_);
     } else {
       piece_ = number_ < scheduler.pieces() ? scheduler.at(number_) : Piece{};
     }
   }
 
-  const Parameters& parameters_;
+  __device__ void advance() {
+    number_ = next_number();
+    direction_ = -direction_;
+    find_piece();
+  }
+
+  [[nodiscard]] GEMMFLOPS_HOST_DEVICE Work work() const {
+    const int blocks = 1 << cluster_bits();
+    const ClusterPlace place = place_among(plan_.cluster_down, plan_.cluster_across);
+    return {piece_.tile.from(place.down * Config::kRows, place.across * plan_.columns)
+                .at_most(Config::kRows, plan_.columns),
+            piece_.first_step + (direction_ < 0 ? piece_.steps - 1 : 0),
+            direction_,
+            piece_.steps,
+            piece_.stream_k_tile * blocks + (static_cast<int>(block_) & (blocks - 1)),
+            expert_offsets_ != nullptr || next_number() < plan_.scheduler.pieces()};
+  }
+
+  /// Of A (operand 0) or of B (1).
+  [[nodiscard]] GEMMFLOPS_HOST_DEVICE TileLoads loads(int operand) const {
+    const LoadPlan& plan = plan_.loads[operand];
+    const Work own = work();
+    const bool k_major = !Config::kLoadsMnMajor || plan.k_major;
+    const ClusterPlace rank = place_among(plan_.grid.sharers_of_b, plan_.grid.sharers_of_a);
+    // Its part of a box begins this many quarters into it.
+    const int quarters = operand == 0 ? 4 * rank.across >> bits_of(plan_.grid.sharers_of_a)
+                                      : 4 * rank.down >> bits_of(plan_.grid.sharers_of_b);
+    const int rows = max(operand == 0 ? own.tile.rows : own.tile.columns, 0);
+    const bool is_edge = plan.has_edge_map && rows < plan.tile_side;
+    const int in_boxes = k_major ? plan.tile_side : (rows + plan.box_rows - 1) & -plan.box_rows;
+    const auto row = static_cast<int>(operand == 0 ? own.tile.row : own.tile.column);
+    const int depth = own.first_step * Config::kDepth;
+    const auto matrix = static_cast<int>(operand == 0 ? own.tile.matrix : own.tile.b_matrix);
+    const int stride = direction_ * Config::kDepth;
+    return {.eviction = plan.eviction,
+            .map = operand + (is_edge ? 2 : 0),
+            .corner = k_major ? ptx::BoxCorner{depth, row + quarters * (plan.box_rows >> 2), matrix}
+                              : ptx::BoxCorner{row, depth + quarters * (Config::kDepth / 4), matrix},
+            .along_stride = k_major ? stride : 0,
+            .line_stride = k_major ? 0 : stride,
+            .box_rows = plan.box_rows,
+            .end_row = is_edge && quarters > 0 ? 0 : rows,
+            .bytes = static_cast<unsigned>((is_edge || rows == 0 ? rows : in_boxes) * kLineBytes),
+            .offset = (operand * Config::kRows + quarters * (plan.box_rows >> 2)) * kLineBytes,
+            .ranks = sharers(operand, rank)};
+  }
+
+ private:
+  /// One, two or four blocks of a cluster take neighbouring tiles. They are ranked down, then
+  /// across, then by their splits of k.
+  struct ClusterPlace {
+    int down;
+    int across;
+  };
+
+  /// The logarithm of 1, 2 or 4.
+  GEMMFLOPS_HOST_DEVICE static unsigned bits_of(unsigned blocks) { return blocks / 2; }
+
+  /// The tiling's cluster decides a block's tile, and the cluster as launched whom it shares with.
+  [[nodiscard]] GEMMFLOPS_HOST_DEVICE ClusterPlace place_among(unsigned down, unsigned across) const {
+    return {static_cast<int>(block_ & (down - 1)),
+            static_cast<int>(block_ >> bits_of(down) & (across - 1))};
+  }
+
+  [[nodiscard]] GEMMFLOPS_HOST_DEVICE unsigned sharers(int operand, ClusterPlace rank) const {
+    const WgmmaGrid& grid = plan_.grid;
+    const unsigned count = operand == 0 ? grid.sharers_of_a : grid.sharers_of_b;
+    if (count == 1) return 0;
+    if (count == plan_.multicast_blocks()) return (1U << count) - 1;
+    return operand == 0 ? 0b0101U << rank.down : 0b0011U << 2 * rank.across;
+  }
+
+  [[nodiscard]] GEMMFLOPS_HOST_DEVICE unsigned cluster_bits() const {
+    return bits_of(plan_.cluster_down * plan_.cluster_across);
+  }
+  [[nodiscard]] GEMMFLOPS_HOST_DEVICE unsigned next_number() const {
+    return plan_.scheduler.after(number_, plan_.grid.workers);
+  }
+
+  const WgmmaPlan& plan_;
+  /// A reference, so that the argument is not read before it is needed.
+  const std::int32_t* const& expert_offsets_;
+  unsigned block_;
   unsigned number_;
   int direction_ = 1;
   ExpertCursor cursor_;
-  Piece piece_;
+  Piece piece_{};
 };
 
 }  // namespace gemmflops::gpu

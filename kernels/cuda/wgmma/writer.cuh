@@ -20,8 +20,9 @@ class TileWriter {
  public:
   using Sums = typename Config::Sums;
 
-  __device__ TileWriter(const WgmmaParameters<Config>& parameters, unsigned char* shared, int warp)
-      : parameters_(parameters), staging_(shared + warp * 2 * kBufferBytes) {}
+  __device__ TileWriter(const WgmmaParameters<Config>& parameters, const CUtensorMap& map,
+                        unsigned char* shared, int warp)
+      : parameters_(parameters), map_(map), staging_(shared + warp * 2 * kBufferBytes) {}
 
   /// `part` is the warp's. Nothing may be held. Holding pays only if `more_follow`.
   __device__ void accept(const Sums& sums, const Place& part, bool more_follow) {
@@ -219,7 +220,7 @@ class TileWriter {
     ptx::fence_proxy_async();
     __syncwarp();
     if (ptx::elect_one())
-      ptx::tma_store(parameters_.c_map, corner_of<kSize>(chunk), buffer, parameters_.c_eviction);
+      ptx::tma_store(map_, corner_of<kSize>(chunk), buffer, parameters_.c_eviction);
     ptx::tma_store_commit();
   }
 
@@ -266,6 +267,7 @@ class TileWriter {
   }
 
   const WgmmaParameters<Config>& parameters_;
+  const CUtensorMap& map_;
   unsigned char* staging_;
   int buffer_ = 0;
   ptx::BoxCorner corner_{};
