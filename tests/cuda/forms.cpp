@@ -52,6 +52,7 @@ LeastCase least_case(const Tiling& model, Problem problem, const DeviceInfo& car
   problem.m = Index{model.rows} * model.cluster_down;
   problem.n = Index{model.columns} * model.cluster_across;
   problem.layout.b_transposed |= model.columns % 32 != 0;
+  problem.layout.a_transposed |= model.arithmetic == gpu::Arithmetic::kTurned;
   if (model.arithmetic == gpu::Arithmetic::kSwapped) {
     std::swap(problem.m, problem.n);
     problem.layout.b_transposed = false;
@@ -98,11 +99,14 @@ std::vector<LeastCase> least_cases(Dtype dtype, Scale scale, const DeviceInfo& c
   std::set<std::string> seen;
   // Between them, these have every width, and few enough tiles for every way of sharing k.
   constexpr Layout kNt{false, true};
+  constexpr Layout kTt{true, true};
   for (const auto& [m, n, layout] : {std::tuple{384, 4096, kNt},
                                      {384, 512, kNt},
                                      {16, 128, kNt},
                                      {4096, 384, {}},
-                                     {512, 384, {}}}) {
+                                     {512, 384, {}},
+                                     {384, 4096, kTt},
+                                     {384, 512, kTt}}) {
     Problem problem{dtype, layout, m, n, 16384};
     problem.scale = scale;
     for (const Tiling& model : cover(all_tilings(problem, card), seen)) {

@@ -69,7 +69,9 @@ class Candidates {
     const int sum_bytes = tiling.arithmetic == Arithmetic::kSwapped
                               ? cluster_sum_bytes(tiling.columns, tiling.rows, 4)
                               : cluster_sum_bytes(tiling.rows, tiling.columns, 4);
-    const bool holds_sums = sum_bytes <= shared.scales_offset;
+    // The kernel that turns has the code to add in a cluster only for Cᵀ.
+    const bool holds_sums =
+        sum_bytes <= shared.scales_offset && tiling.arithmetic != Arithmetic::kTurned;
     for (const auto& [down, across] : {std::pair{1, 1}, {2, 1}, {1, 2}, {2, 2}, {4, 1}, {1, 4}}) {
       if (problem_.m <= (down - 1) * tiling.rows * problem_.experts) continue;
       if (problem_.n <= Index{across - 1} * tiling.columns) continue;
@@ -197,21 +199,20 @@ std::vector<NativeKernel> suitable_kernels(const Problem& problem, const DeviceI
   return {mma.value_or(kTiled)};
 }
 
-/// That form has no registers left for more of an epilogue than alpha and stores of pairs, and
-/// experts would divide its columns.
-bool may_swap(const Problem& problem) {
-  return problem.dtype == Dtype::kTf32 && !problem.b().k_major && problem.experts == 1 &&
-         problem.beta == 0 && problem.epilogue == Fusion{} &&
-         (problem.n | problem.c_stride()) % 2 == 0;
+/// The kernel that turns has no registers left for more of an epilogue than alpha and stores of
+/// pairs, and an expert's first row can lie anywhere in a box.
+bool may_turn(const Problem& problem) {
+  return problem.dtype == Dtype::kTf32 && problem.experts == 1 && problem.beta == 0 &&
+         problem.epilogue == Fusion{} && (problem.n | problem.c_stride()) % 2 == 0;
 }
 
 std::vector<Tiling> wgmma_tilings(const Problem& problem, const DeviceInfo& gpu) {
   std::vector<Tiling> tilings =
       Candidates(problem, gpu).of_wgmma(wgmma_arithmetic(problem.dtype, problem.scale));
-  if (may_swap(problem)) {
-    const Problem swapped = as_multiplied(problem, Arithmetic::kSwapped);
-    std::ranges::copy(Candidates(swapped, gpu).of_wgmma(Arithmetic::kSwapped),
-                      std::back_inserter(tilings));
+  for (const Arithmetic arithmetic : {Arithmetic::kTurned, Arithmetic::kSwapped}) {
+    const Problem product = as_multiplied(problem, arithmetic);
+    if (may_turn(problem) && !product.a().k_major)
+      std::ranges::copy(Candidates(product, gpu).of_wgmma(arithmetic), std::back_inserter(tilings));
   }
   return tilings;
 }

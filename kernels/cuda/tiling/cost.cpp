@@ -53,14 +53,15 @@ class Estimate {
     const double steps = real(tiling_.steps(problem_));
     const StreamK& tail = tiling_.stream_k;
     const double last = tail.tiles > 0 ? slots_ : blocks_ - (waves_ - 1) * slots_;
-    const double last_wave = wave(demand, last, steps - tail.shares * tail.steps_per_share) *
+    const double last_wave = wave(demand, last, steps - tail.shares * tail.steps_per_share,
+                                  std::min(demand.costs.exposed, 1.0)) *
                              (tail.tiles > 0 ? model_.stream_k_pace : 1);
-    const double whole_waves = waves_ > 1 ? (waves_ - 1) * wave(demand, slots_, steps) : 0;
+    const double whole_waves = waves_ > 1 ? (waves_ - 1) * wave(demand, slots_, steps, 0) : 0;
     const double start = demand.costs.start * (2 * blocks_ <= slots_ ? model_.early_start : 1);
     const double first_step =
         demand.costs.first_step * limited_by(demand.busy, demand.requests * demand.costs.request);
     return repacking(inputs_.a) + repacking(inputs_.b) + start + first_step + whole_waves +
-           last_wave + ending(demand);
+           last_wave + ending();
   }
 
  private:
@@ -125,11 +126,34 @@ class Estimate {
     return tiling_.splits > 1 ? sum_bytes() : rows_ * columns_ * real(problem_.c().element_bytes());
   }
 
-  [[nodiscard]] double wave(const Demand& demand, double blocks, double steps) const {
+  /// L2 serves the requests for one place one after the other, so a tile waits for all the wave's
+  /// clusters that read the same operand. Short rows put more of them in one place.
+  [[nodiscard]] double queueing(double blocks) const {
+    constexpr double kPlaceBytes = 512;
+    const auto queue = [&](const MatrixDesc& operand, double readers) {
+      return readers * std::pow(std::max(kPlaceBytes / real(operand.pitch_bytes()), 1.0),
+                                model_.short_rows);
+    };
+    const Index height = Index{tiling_.rows} * tiling_.cluster_down;
+    const double down = tiles_down(problem_, height) / real(problem_.experts);
+    const double across = clusters_across();
+    const double clusters = blocks / tiling_.multicast_blocks();
+    const double band = real(ceil_div<Index>(tiling_.band_rows, height));
+    const double of_b = std::min({down, clusters, std::max(band, clusters / across)});
+    return model_.queued_reader *
+           std::max(queue(inputs_.b, of_b), queue(inputs_.a, std::min(across, clusters / of_b)));
+  }
+
+  [[nodiscard]] double clusters_across() const {
+    return real(ceil_div(problem_.n, Index{tiling_.columns} * tiling_.cluster_across));
+  }
+
+  /// `exposed` is the share of the time between two main loops that no loads overlap.
+  [[nodiscard]] double wave(const Demand& demand, double blocks, double steps,
+                            double exposed) const {
     const KernelCosts& costs = demand.costs;
     const double load = std::min(blocks / gpu_.processors, 1.0);
-    double sharing = std::ceil(blocks * tiling_.blocks_per_sm / slots_);
-    if (waves_ == 1 && sharing < tiling_.blocks_per_sm) sharing += costs.unevenness * load * load;
+    const double sharing = blocks_on_an_sm(tiling_, blocks, gpu_);
     const double busy = demand.busy * std::lerp(model_.idle_wave, 1, load);
     const double step =
         limited_by(std::max(sharing, costs.alone) * busy, demand.latency,
@@ -140,6 +164,7 @@ class Estimate {
       between += costs.cluster_sum + costs.cluster_sum_byte * sum_bytes();
     if (tiling_.kernel == NativeKernel::kWgmma && problem_.epilogue.activation == Activation::kGelu)
       between += model_.gelu * columns_ * columns_;
+    if (tiling_.kernel == NativeKernel::kWgmma) between += queueing(blocks);
     if (demand.ragged) between += model_.ragged_tile;
     if (sharing > 1) between *= std::pow(sharing, costs.crowding - 1);
 
@@ -147,7 +172,7 @@ class Estimate {
                          bytes_read_again() + write_weight(demand) * dense_bytes(problem_.c());
     const double share = blocks / blocks_ * steps / real(tiling_.steps(problem_));
     const double of_wave = std::min(share, 1.0) * moved;
-    return limited_by(steps * step + between,
+    return exposed * between + limited_by(steps * step + (1 - exposed) * between,
                       of_wave / (costs.bandwidth * memory_bytes_per_cycle()),
                       of_wave / blocks * sharing * costs.memory_byte *
                           (is_misaligned(inputs_.b) ? model_.broken_line : 1));
@@ -158,12 +183,11 @@ class Estimate {
     return model_.repack + model_.repack_weight * dense_bytes(input) / memory_bytes_per_cycle();
   }
 
-  [[nodiscard]] double ending(const Demand& demand) const {
-    double cycles = demand.costs.last_written_byte * written_bytes() +
-                    model_.per_cluster_block * (tiling_.cluster_blocks() - 1);
+  [[nodiscard]] double ending() const {
+    double cycles = model_.per_cluster_block * (tiling_.cluster_blocks() - 1);
     if (takes_second_launch(tiling_, blocks_, gpu_)) cycles += model_.second_launch;
     if (tiling_.stream_k.tiles > 0)
-      cycles += model_.fixup + model_.fixup_byte * sum_bytes() * (1 + tiling_.stream_k.shares);
+      cycles += model_.fixup_byte * sum_bytes() * (1 + tiling_.stream_k.shares);
     if (tiling_.splits > 1 && !tiling_.sums_in_cluster)
       cycles += model_.reduction + model_.reduction_byte * sum_bytes() * blocks_ / gpu_.processors;
     return cycles;
@@ -213,9 +237,8 @@ class Estimate {
     if (problem_.k % tiling_.depth != 0)
       lines *=
           std::lerp(1, model_.short_line, 1 / real(ceil_div<Index>(problem_.k, tiling_.depth)));
-    const double merged =
-        is_misaligned(operand) ? model_.merged_if_misaligned : model_.merged_share;
-    lines *= sharers > 1 ? model_.multicast_share : 1 - std::min(merged, 0.9) * merging;
+    const double merged = is_misaligned(operand) ? 0 : model_.merged_share;
+    lines *= sharers > 1 ? std::pow(model_.multicast_share, sharers / 2) : 1 - std::min(merged, 0.9) * merging;
     if (is_misaligned(operand)) lines *= model_.broken_line;
     return !operand.k_major && mn_block(side) * operand.element_bytes() < kLineBytes
                ? lines * model_.broken_line
@@ -228,8 +251,7 @@ class Estimate {
     const double band =
         real(ceil_div(std::min<Index>(ceil_div(problem_.m, problem_.experts), tiling_.band_rows),
                       Index{tiling_.rows} * tiling_.cluster_down));
-    const double across =
-        real(ceil_div(problem_.n, Index{tiling_.columns} * tiling_.cluster_across));
+    const double across = clusters_across();
     return requests(inputs_.a, tiling_.rows, tiling_.cluster_across,
                     chance((across - 1) * band) / band) +
            requests(inputs_.b, tiling_.columns, tiling_.cluster_down, chance(band - 1));
@@ -237,7 +259,7 @@ class Estimate {
 
   [[nodiscard]] Demand wgmma_demand() const {
     const bool promotes = gpu::promotes(tiling_.arithmetic);
-    const bool swapped = tiling_.arithmetic == Arithmetic::kSwapped;
+    const bool turned = turns(tiling_.arithmetic);
     const double groups = real(tiling_.rows) / kWarpgroupRows;
     const double columns = promotes ? tiling_.columns : std::max<double>(columns_, kWidthStep);
     // An instruction takes a cycle for 128 elements, and four read a line.
@@ -246,7 +268,7 @@ class Estimate {
         passes * (kWarpgroupRows * (promotes ? promoted_parts(tiling_.columns) : 1) + columns);
     double tensor = 2 * passes * columns * (promotes ? model_.promotion : 1);
     if (tiling_.arithmetic == Arithmetic::kBlockScaled) tensor *= model_.block_scales;
-    if (swapped) tensor *= groups > 1 ? model_.swapping : model_.lone_swapping;
+    if (turned) tensor *= groups > 1 ? model_.swapping : model_.lone_swapping;
     const double asked = wgmma_requests();
     const double busy = limited_by(tensor, model_.shared_line * lines) +
                         model_.shared_line_power * lines + model_.request_power * asked;
@@ -255,13 +277,13 @@ class Estimate {
     const double latency = limited_by(model_.of_wgmma.least_step + unhidden,
                                       model_.refill / (SharedLayout(tiling_).stages - 1));
 
-    if (swapped) return {model_.of_wgmma, busy, latency, asked, false, model_.transposed_stores};
+    if (turned) return {model_.of_wgmma, busy, latency, asked, false, model_.transposed_stores};
 
     const Index size = tiling_.splits > 1 ? 4 : problem_.c().element_bytes();
     const bool plainly = waves_ <= kFewTiles && problem_.c_stride() * size % 16 == 0;
     const bool ragged = (!plainly && tiling_.columns * size % chunk_bytes(tiling_.rows) != 0) ||
                         problem_.c_stride() * size % 32 != 0;
-    double writing = (groups > 1 ? model_.stagger : 1) * (plainly ? model_.plain_stores : 1);
+    double writing = (1 + model_.chunk_rows / rows_) * (plainly ? model_.plain_stores : 1);
     if (problem_.c_stride() * size % 16 != 0)
       writing *= model_.unaligned_chunk * kLineBytes / chunk_bytes(tiling_.rows);
     return {model_.of_wgmma, busy, latency, asked, ragged, writing};

@@ -22,8 +22,8 @@ struct KernelCosts {
   double request;
   double tile;
   double written_byte;
-  /// No later tile hides the writing of the last.
-  double last_written_byte;
+  /// Factor: the share of the last tile's ending that comes after memory has delivered all.
+  double exposed;
   /// With n blocks on an SM, the time between their main loops goes as n^(crowding - 1).
   double crowding;
   double cluster_sum;
@@ -32,8 +32,6 @@ struct KernelCosts {
   double bandwidth;
   /// For each byte that one SM moves to or from memory: few SMs can't draw all the bandwidth.
   double memory_byte;
-  /// Factor: under PDL a lone wave takes the slots as they come free, and crowds on some SMs.
-  double unevenness;
   /// Factor: the steps that filling and draining the pipeline cost.
   double first_step;
 };
@@ -41,88 +39,89 @@ struct KernelCosts {
 struct CostModel {
   // clang-format off
   // In the order of KernelCosts' members.
-  KernelCosts of_wgmma{2689.7, 176.1, 0.940, 3.04, 1570.2, 0.0219, 0.000135, 1.49, 1365.4, 0.0809, 1.04, 0.0364, 0.708, 2.26};
-  KernelCosts of_mma{2884.2, 514.3, 0.971, 3.39, 2004.6, 0.0468, 0.000146, 1.12, 1826.3, 0.125, 0.964, 0.0353, 0.344, 0.620};
-  KernelCosts of_register{5598.8, 1243.6, 0.982, 2.02, 1235.3, 0.0414, 0.000159, 1.38, 367.0, 0.135, 1.05, 0.0353, 0.533, 0.0341};
-  KernelCosts of_gemv{4108.9, 240.0, 3.00, 0.731, 605.2, 0.0839, 0.00722, 2.03, 2837.8, 0.00520, 0.918, 0.00327, 0.825, 1.58};
+  KernelCosts of_wgmma{1907.6, 198.3, 0.940, 3.32, 1358.8, 0.0276, 0.402, 1.11, 1300.4, 0.0624, 1.10, 0.0344, 1.59};
+  KernelCosts of_mma{2014.2, 587.9, 0.971, 3.35, 1520.9, 0.0894, 1.02, 1.27, 1011.9, 0.0985, 1.03, 0.0334, 0.800};
+  KernelCosts of_register{4327.6, 1283.9, 0.982, 1.98, 164.5, 0.0897, 1.18, 1.27, 904.0, 0.133, 0.649, 0.0780, 0.145};
+  KernelCosts of_gemv{464.0, 240.6, 4.07, 0.567, 1125.1, 0.141, 1.06, 1.33, 4462.1, 0.00439, 0.889, 0.00332, 6.74};
 
   // Factors: a step's time over that of its arithmetic at the peak, for each row of a table.
-  std::array<double, kRegisterTiles.size()> register_pace{1.16, 1.19, 1.28, 1.23, 1.48, 1.54, 1.20};
-  std::array<double, kMmaTiles.size()> mma_pace{1.10, 1.15, 1.18, 1.10, 0.841, 0.804, 2.04, 2.44, 2.37, 4.60, 1.90, 2.40, 2.80, 1.90, 2.40, 2.80, 1.90, 2.40, 2.80, 2.40, 2.80, 2.40, 2.80, 2.40, 2.80};
+  std::array<double, kRegisterTiles.size()> register_pace{1.11, 1.25, 1.25, 1.19, 1.46, 1.55, 1.20};
+  std::array<double, kMmaTiles.size()> mma_pace{1.04, 1.14, 1.09, 0.902, 0.841, 0.804, 1.99, 2.38, 2.48, 3.72, 1.90, 2.40, 2.80, 1.90, 2.40, 2.80, 1.90, 2.40, 2.80, 2.40, 2.80, 2.40, 2.80, 2.40, 2.80};
   std::array<double, kTuringTiles.size()> turing_pace{2.40, 4.00, 2.40, 4.00};
-  std::array<double, kGemvTiles.size()> gemv_pace{3.70, 2.06, 2.03};
+  std::array<double, kGemvTiles.size()> gemv_pace{3.30, 2.10, 1.81};
   // clang-format on
-  double tiled_pace = 5.16;
+  double tiled_pace = 7.53;
   /// Factors, for each operand that lies the less convenient way.
-  double register_k_major = 1.04;
-  double register_unaligned = 1.05;
-  double mma_mn_major = 1.02;
+  double register_k_major = 1.07;
+  double register_unaligned = 1.35;
+  double mma_mn_major = 1.03;
 
   /// wgmma's reads of shared memory, for each line: as a limit, and as power that slows the clock.
-  double shared_line = 0.977;
-  double shared_line_power = 0.0957;
-  double request_power = 0.0186;
+  double shared_line = 0.899;
+  double shared_line_power = 0.103;
+  double request_power = 0.0106;
   /// Factors: on a step that promotes, and on that of a lone warpgroup, which can't hide its
   /// adding.
-  double promotion = 1.18;
-  double lone_promotion = 0.358;
-  double block_scales = 1.02;
+  double promotion = 1.25;
+  double lone_promotion = 0.322;
+  double block_scales = 0.943;
   /// Factors: on a step whose left operand passes through registers, likewise.
-  double swapping = 0.883;
-  double lone_swapping = 0.611;
+  double swapping = 1.01;
+  double lone_swapping = 1.07;
   /// From a stage's release to its being full again.
-  double refill = 1385.7;
+  double refill = 1788.4;
   /// Factor: on the requests for lines that are shorter than a step.
-  double short_line = 1.29;
+  double short_line = 1.35;
   /// Factor: on the requests for lines that are misaligned, or come in halves.
-  double broken_line = 1.21;
-  /// Factors: SMs that lie near each other fetch a line that both want only once.
-  double merged_share = 0.580;
-  double merged_if_misaligned = 0.0342;
+  double broken_line = 1.20;
+  /// Factor: SMs that lie near each other fetch an aligned line that both want only once.
+  double merged_share = 0.519;
   /// Clusters land near each other if their numbers differ by less than about this.
-  double near_clusters = 16.5;
-  /// Factor: what a line that is multicast costs each of the two blocks.
-  double multicast_share = 0.531;
+  double near_clusters = 15.6;
+  /// Factor: what a line that is multicast costs each of two blocks; its square for four.
+  double multicast_share = 0.536;
+  /// For each cluster of a wave that reads the same tile, and the power by which short rows add.
+  double queued_reader = 2.14;
+  double short_rows = 1.27;
   /// Factor: the share of its B that each further tile of an expert reads from memory again.
-  double expert_reread = 0.146;
+  double expert_reread = 0.133;
   /// Factor: on writing rows that TMA can't.
-  double unaligned_chunk = 4.62;
+  double unaligned_chunk = 4.39;
   /// Factors: on writing without TMA, and straight from registers.
-  double plain_stores = 0.764;
-  double transposed_stores = 1.70;
+  double plain_stores = 0.813;
+  double transposed_stores = 0.816;
   /// On writing, where a tile ends in part of a chunk: cycles, and a factor in memory.
-  double ragged_tile = 548.0;
-  double ragged_memory = 1.21;
-  /// Factor: on writing, with several warpgroups.
-  double stagger = 1.01;
+  double ragged_tile = 593.1;
+  double ragged_memory = 1.46;
+  /// A warp's chunks go out one after the other, which costs as much as this many more rows.
+  double chunk_rows = 6.43;
   /// For each square of a tile's width: the part of GELU that no other warpgroup's steps hide. The
   /// timings have no epilogues, so this comes from rows of the suite `todays-products`.
   double gelu = 0.0412;
-  double per_cluster_block = 146.1;
-  double second_launch = 2428.9;
+  double per_cluster_block = 138.7;
+  double second_launch = 2304.7;
 
   /// Factor: on the start, where the card has room for the next launch beside this one.
-  double early_start = 0.400;
+  double early_start = 0.500;
   /// A group of SMs has one path to L2. This is a request's time on a full card.
-  double crowded_request = 3.58;
+  double crowded_request = 3.50;
   /// Factor: SMs that idle in the last wave leave their power to the others.
-  double idle_wave = 1.18;
+  double idle_wave = 1.08;
   /// Factor: what a byte written to memory costs, against one read.
-  double write_weight = 0.815;
+  double write_weight = 0.740;
   /// In bytes: what a jump to another row of C costs.
-  double write_gap = 138.7;
+  double write_gap = 59.4;
   /// Factor: on what is read from memory again.
-  double reread = 1.13;
+  double reread = 1.23;
   /// Factor: on the last wave, as stream-K's shares find less in L2.
-  double stream_k_pace = 1.03;
-  double fixup = 5.96;
-  double fixup_byte = 0.0290;
+  double stream_k_pace = 1.04;
+  double fixup_byte = 0.0235;
   /// Split-K's second kernel, and for each byte that one of its SMs reads.
-  double reduction = 3127.1;
-  double reduction_byte = 0.0846;
+  double reduction = 3119.5;
+  double reduction_byte = 0.0717;
   /// An operand's copy, and a factor on the time of its bytes.
-  double repack = 5919.1;
-  double repack_weight = 2.93;
+  double repack = 5357.8;
+  double repack_weight = 2.94;
 };
 
 }  // namespace gemmflops::gpu

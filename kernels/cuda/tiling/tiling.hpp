@@ -31,8 +31,9 @@ struct StreamK {
 enum class Arithmetic : std::uint8_t {
   /// By the unit's own instruction, in its accumulators.
   kNative,
-  /// The same for Cᵀ = Bᵀ·Aᵀ. wgmma's left operand can pass through registers, which turn a tf32 B
-  /// that is MN-major. Such a tiling is one of the product `as_multiplied`.
+  /// The same, but A passes through registers. They turn tf32 that is MN-major, which wgmma can't.
+  kTurned,
+  /// Turned, for Cᵀ = Bᵀ·Aᵀ. Such a tiling is one of the product `as_multiplied`.
   kSwapped,
   /// The tensor core starts from zero in each stage, and its result is added in fp32 registers.
   kPromoted,
@@ -42,8 +43,12 @@ enum class Arithmetic : std::uint8_t {
   kFp16x3,
 };
 
+GEMMFLOPS_HOST_DEVICE constexpr bool turns(Arithmetic arithmetic) {
+  return arithmetic == Arithmetic::kTurned || arithmetic == Arithmetic::kSwapped;
+}
+
 GEMMFLOPS_HOST_DEVICE constexpr bool promotes(Arithmetic arithmetic) {
-  return arithmetic != Arithmetic::kNative && arithmetic != Arithmetic::kSwapped;
+  return arithmetic != Arithmetic::kNative && !turns(arithmetic);
 }
 
 /// The product that the tensor cores see. Only its inputs are described, and the size of its C.
@@ -102,6 +107,7 @@ struct Tiling {
   [[nodiscard]] std::string name() const {
     std::string text =
         std::to_string(rows) + "x" + std::to_string(columns) + "x" + std::to_string(depth);
+    if (arithmetic == Arithmetic::kTurned) text += " A-turned";
     if (arithmetic == Arithmetic::kSwapped) text += " B-first";
     if (kernel == NativeKernel::kWgmma && blocks_per_sm > 1) text += " half-SM";
     if (multicast_blocks() > 1) {

@@ -30,15 +30,15 @@ struct WgmmaConfig : Math {
   static constexpr int kRows = kTileRows;
   static constexpr int kMostColumns = widest_tile(Math::kArithmetic, Math::kInput, kRows);
   static constexpr int kDepth = kLineBytes / size_of(Math::kInput);
-  static constexpr bool kSwapped = Math::kArithmetic == Arithmetic::kSwapped;
-  using Sums = Accumulators<Sum, std::conditional_t<kSwapped, Spacing<2, 2>, Spacing<2, 1, 8>>,
+  static constexpr bool kTurns = turns(Math::kArithmetic);
+  using Sums = Accumulators<Sum, std::conditional_t<kTurns, Spacing<2, 2>, Spacing<2, 1, 8>>,
                             Spacing<kMostColumns / 4, 2, 8>>;
 
   /// The row of the tile that a consumer thread's first sums lie in. Rows that pass through
   /// registers can be dealt out freely: in neighbouring pairs, and so that the reads of half a warp
   /// meet no bank twice.
   __device__ static int first_row(int warp, int lane) {
-    if constexpr (kSwapped)
+    if constexpr (kTurns)
       return warp / 2 * 32 + warp % 2 * 8 + (lane & 8) * 2 + (lane & 16) / 4 + (lane & 4) / 2;
     return warp * kWarpRows + lane / 4;
   }
@@ -56,7 +56,7 @@ struct WgmmaConfig : Math {
   static constexpr bool kPromotes = promotes(Math::kArithmetic);
   static constexpr bool kBlockScaled = Math::kArithmetic == Arithmetic::kBlockScaled;
   static constexpr bool kTakesMnMajor = size_of(Math::kInput) == 2 && !kPromotes;
-  static constexpr bool kLoadsMnMajor = kTakesMnMajor || kSwapped;
+  static constexpr bool kLoadsMnMajor = kTakesMnMajor || kTurns;
   static constexpr bool kStagesVectors =
       stages_vectors(Math::kArithmetic, kRows) && std::is_same_v<Sum, float>;
 
@@ -69,7 +69,7 @@ struct WgmmaConfig : Math {
   /// Chunks of the dtype's own output that can wait in registers. 48 of those are for addresses and
   /// loop counts, and promoting leaves none. A lone warpgroup's tiles are too small to gain.
   static constexpr int kHeldChunks =
-      kPromotes || kSwapped || kConsumers == 1
+      kPromotes || kTurns || kConsumers == 1
           ? 0
           : std::min<int>((kConsumerRegisters - 48 - kMostColumns / 2) / kChunkWords,
                           kMostColumns * sizeof(typename Math::Output) / kChunkBytes - 2);
@@ -143,6 +143,8 @@ struct WgmmaParameters {
   const std::int32_t* expert_offsets;
   bool c_is_aligned;
   bool has_vectors;
+  /// The sums are those of Cᵀ.
+  bool is_swapped;
   /// Through TileWriter::write_plainly; and whether that is all that there is to do.
   bool stores_plainly;
   bool only_stores;

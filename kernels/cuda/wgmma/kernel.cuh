@@ -47,7 +47,7 @@ __device__ __forceinline__ void end_in_cluster(const WgmmaParameters<Config>& pa
   ptx::named_barrier_sync<kThreads>(kConsumersBarrier);
   const ClusterTeam team{static_cast<unsigned>(32 * warp + lane), kThreads, parameters.plan.cluster_splits,
                          parameters.plan.multicast_blocks()};
-  if constexpr (Config::kSwapped) {
+  if constexpr (Config::kTurns) {
     sum_in_cluster(parameters.epilogue, sums.transposed(), tile.transposed(), column, row, shared,
                    team);
   } else {
@@ -72,8 +72,12 @@ __device__ __forceinline__ bool complete(const WgmmaParameters<Config>& paramete
   if constexpr (Config::kStagesVectors) {
     if (mailbox.has_vectors()) mailbox.apply(sums, row, own);
   }
-  if constexpr (Config::kSwapped) {
-    if (stores) parameters.epilogue.write_transposed(sums, own);
+  if constexpr (Config::kTurns) {
+    if (stores && parameters.is_swapped) {
+      parameters.epilogue.write_scaled(sums.transposed(), own.transposed());
+    } else if (stores) {
+      parameters.epilogue.write_scaled(sums, own);
+    }
     return false;
   } else {
     if (stores) parameters.epilogue.apply(sums, own);
@@ -100,13 +104,13 @@ __device__ __forceinline__ void consume(const WgmmaParameters<Config>& parameter
   }
   for (bool is_first = true; work.steps > 0; work = mailbox.take_work(), is_first = false) {
     const auto part = [&] { return work.tile.from(warp * kWarpRows, 0); };
-    if constexpr (!Config::kSwapped && !Config::kStagesVectors) {
+    if constexpr (!Config::kTurns && !Config::kStagesVectors) {
       if (!parameters.only_stores) [[unlikely]]
         parameters.epilogue.prefetch(part());
     }
     main_loop.run(sums, work.tile, work.steps, is_first && work.more_follow, writer);
     bool stores = true;
-    if (Config::kSwapped || !parameters.only_stores || work.stream_k_tile >= 0) [[unlikely]] {
+    if (Config::kTurns || !parameters.only_stores || work.stream_k_tile >= 0) [[unlikely]] {
       writer.flush();
       if (parameters.plan.cluster_splits > 1) {
         end_in_cluster(parameters, sums, work.tile, shared, warp);

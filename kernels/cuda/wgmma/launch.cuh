@@ -83,6 +83,7 @@ Launch launch_for_config(const WgmmaJob& job, Device& device) {
   const MatrixDesc a = job.inputs.a;
   const MatrixDesc b = job.inputs.b;
   const Problem product = as_multiplied(problem, tiling.arithmetic);
+  const bool is_swapped = tiling.arithmetic == Arithmetic::kSwapped;
   const TileScheduler scheduler(product, tiling);
   const SplitK split_k(problem, tiling, device);
   const FixupScratch stream_k(problem, tiling, device);
@@ -122,12 +123,12 @@ Launch launch_for_config(const WgmmaJob& job, Device& device) {
     const bool has_vectors = Config::kStagesVectors && !tiling.sums_in_cluster &&
                              (whole.bias != nullptr || whole.a_scales != nullptr);
     const Output output = has_vectors ? whole.after_vectors() : whole;
-    const bool c_is_aligned = !Config::kSwapped && output.desc.pitch_bytes() % 16 == 0;
+    const bool c_is_aligned = !Config::kTurns && output.desc.pitch_bytes() % 16 == 0;
     const bool stores_plainly =
         has_few_tiles && c_is_aligned && output.desc.depth * output.desc.element_bytes() % 16 == 0;
     const typename Config::Epilogue vectors(whole);
-    const void* const first_a = Config::kSwapped ? operands.b : operands.a;
-    const void* const first_b = Config::kSwapped ? operands.a : operands.b;
+    const void* const first_a = is_swapped ? operands.b : operands.a;
+    const void* const first_b = is_swapped ? operands.a : operands.b;
     for (const auto& [plan, shape, table] : launches) {
       const WgmmaMaps maps{
           {input_map(first_a, a, a_plan, static_cast<int>(plan.grid.sharers_of_a)),
@@ -140,6 +141,7 @@ Launch launch_for_config(const WgmmaJob& job, Device& device) {
           .expert_offsets = expert_offsets(problem, operands),
           .c_is_aligned = c_is_aligned,
           .has_vectors = has_vectors,
+          .is_swapped = is_swapped,
           .stores_plainly = stores_plainly,
           .only_stores = stores_plainly && vectors.is_plain && !tiling.sums_in_cluster,
           .stagger_steps = stagger_steps,

@@ -24,7 +24,7 @@ Launcher wgmma_launcher(const Problem& problem, const Tiling& tiling, Device& de
       tiling};
   const bool swapped = arithmetic == Arithmetic::kSwapped;
   const Launch launch =
-      swapped ? wgmma_launch<kTf32, Arithmetic::kSwapped>(job, device)
+      turns(arithmetic) ? wgmma_launch<kTf32, Arithmetic::kTurned>(job, device)
               : (arithmetic == kScaled ? scaled : plain).at(problem.dtype)(job, device);
   return with_repacking(
       {.variant = tiling.name(), .launch = launch, .caveat = wgmma_toolkit_caveat()}, problem,

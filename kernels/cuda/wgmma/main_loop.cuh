@@ -96,7 +96,7 @@ class MainLoop {
   __device__ __forceinline__ void multiply(Sums& sums, int form, int steps, Writer& writer) {
     ptx::pin_registers(sums.values);
     switch_on<0, kForms>(form, [&](auto number) __attribute__((always_inline)) {
-      if constexpr (Config::kSwapped) {
+      if constexpr (Config::kTurns) {
         multiply_from_registers<kStep*(decltype(number)::value + 1)>(sums, steps);
       } else {
         multiply_steps<decltype(number)::value>(sums, steps, writer);

@@ -48,7 +48,7 @@ GEMMFLOPS_HOST_DEVICE constexpr int mn_block(int side, Index element_bytes = 2) 
 
 /// ptxas gives each width's loop its own registers for a left operand, so those get fewer widths.
 GEMMFLOPS_HOST_DEVICE constexpr int width_step(Arithmetic arithmetic) {
-  return arithmetic == Arithmetic::kSwapped ? 32 : kWidthStep;
+  return turns(arithmetic) ? 32 : kWidthStep;
 }
 
 GEMMFLOPS_HOST_DEVICE constexpr bool has_width(Arithmetic arithmetic, int width,
@@ -75,7 +75,7 @@ GEMMFLOPS_HOST_DEVICE constexpr int stage_scale_bytes(int rows) { return 4 * (ro
 /// each other's epilogues, and block scales leave no room.
 GEMMFLOPS_HOST_DEVICE constexpr bool stages_vectors(Arithmetic arithmetic, int rows) {
   return rows > kWarpgroupRows && arithmetic != Arithmetic::kBlockScaled &&
-         arithmetic != Arithmetic::kSwapped;
+         !turns(arithmetic);
 }
 /// Two barriers and the next piece; then floats for the bias, the columns' scales and the rows'.
 inline constexpr int kMailboxBytes = 64;
