@@ -22,12 +22,12 @@ struct Accumulators {
 
   Sum values[Down::kCount][Across::kCount];
 
-  [[nodiscard]] __device__ Accumulators<Sum, Across, Down> transposed() const {
+  [[nodiscard]] __device__ Accumulators<Sum, Across, Down> transposed(Sum factor = 1) const {
     Accumulators<Sum, Across, Down> turned;
 #pragma unroll
     for (int i = 0; i < Down::kCount; ++i) {
 #pragma unroll
-      for (int j = 0; j < Across::kCount; ++j) turned.values[j][i] = values[i][j];
+      for (int j = 0; j < Across::kCount; ++j) turned.values[j][i] = factor * values[i][j];
     }
     return turned;
   }

@@ -41,7 +41,8 @@ struct BlockParameters {
     }
     const Place place = piece.tile.from(row, column);
     if constexpr (Config::kHasStreamK) {
-      const int slot = (piece.stream_k_tile * Config::kThreads + static_cast<int>(threadIdx.x)) / 32;
+      const int slot =
+          (piece.stream_k_tile * Config::kThreads + static_cast<int>(threadIdx.x)) / 32;
       if (piece.stream_k_tile >= 0 && !fix_up(sums, place, fixup, slot)) return;
     }
     epilogue.write(sums, place);
@@ -67,9 +68,12 @@ Launch block_launch(void (*kernel)(BlockParameters<Epilogue>, More...), int thre
   const TileScheduler scheduler(problem, tiling);
   cudaFuncAttributes attributes{};
   CHECK_CUDA(cudaFuncGetAttributes(&attributes, kernel));
-  shared_bytes = std::max(shared_bytes, shared_bytes_to_spread(tiling, scheduler.pieces(), device.info()) - static_cast<int>(attributes.sharedSizeBytes));
+  shared_bytes =
+      std::max(shared_bytes, shared_bytes_to_spread(tiling, scheduler.pieces(), device.info()) -
+                                 static_cast<int>(attributes.sharedSizeBytes));
   // Launches that were prepared earlier may need more.
-  load_kernel(kernel, static_cast<unsigned>(std::max(shared_bytes, attributes.maxDynamicSharedSizeBytes)));
+  load_kernel(kernel,
+              static_cast<unsigned>(std::max(shared_bytes, attributes.maxDynamicSharedSizeBytes)));
   const LaunchShape shape{flat_grid(scheduler.pieces()), static_cast<unsigned>(threads),
                           static_cast<unsigned>(shared_bytes), has_pdl(device.info()),
                           static_cast<unsigned>(tiling.sums_in_cluster ? tiling.splits : 0)};

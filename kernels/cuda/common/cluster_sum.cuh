@@ -35,7 +35,8 @@ __device__ void sum_in_cluster(const Epilogue& epilogue, const Sums& sums, const
   // With a warp or two for each scheduler, every instruction of the loop shows in the time. So what
   // can be is worked out while the other blocks arrive.
   const unsigned packs = ceil_div<unsigned>(max(tile.columns, 1), kPack);
-  const unsigned patches = tile.columns > 0 ? packs * ceil_div<unsigned>(max(tile.rows, 0), kRows) : 0;
+  const unsigned patches =
+      tile.columns > 0 ? packs * ceil_div<unsigned>(max(tile.rows, 0), kRows) : 0;
   float per_pack = __fdividef(1, static_cast<float>(packs));
   Index corner = epilogue.index_of(tile);
   const std::uint32_t own = ptx::shared_address(shared);
@@ -57,10 +58,12 @@ __device__ void sum_in_cluster(const Epilogue& epilogue, const Sums& sums, const
     unsigned source = rank;
     const auto read_next = [&](Pack<Sum, kPack>(&parts)[kRows]) {
       // Rows that don't exist lie within the buffer too, and are not stored.
-      const std::uint32_t first = ptx::address_in_block(own + (top * pitch + left) * sizeof(Sum), source);
+      const std::uint32_t first =
+          ptx::address_in_block(own + (top * pitch + left) * sizeof(Sum), source);
 #pragma unroll
       for (int i = 0; i < kRows; ++i)
-        parts[i] = copy_bits<Pack<Sum, kPack>>(ptx::load_from_cluster(first + i * pitch * sizeof(Sum)));
+        parts[i] =
+            copy_bits<Pack<Sum, kPack>>(ptx::load_from_cluster(first + i * pitch * sizeof(Sum)));
       source = source + team.rank_stride == end_rank ? first_rank : source + team.rank_stride;
     };
 #pragma unroll 1

@@ -114,15 +114,11 @@ struct Epilogue : Output {
     });
   }
 
-  /// Where there is nothing to apply but alpha, and C's runs are whole.
+  /// For the sums of Cᵀ, where there is nothing to apply but alpha, and C's runs are whole.
   template <class Sums>
-  __device__ void write_scaled(Sums sums, const Place& place) const {
-#pragma unroll
-    for (auto& row : sums.values) {
-#pragma unroll
-      for (Sum& sum : row) sum *= alpha;
-    }
-    store(sums, place, static_cast<Sum*>(c) + index_of(place), desc.stride);
+  __device__ void write_transposed(const Sums& sums, const Place& place) const {
+    const Place in_c = place.transposed();
+    store(sums.transposed(alpha), in_c, static_cast<Sum*>(c) + index_of(in_c), desc.stride);
   }
 
   /// Each run of neighbours, up to `kLongestRun`, must be aligned, and goes out in one store.

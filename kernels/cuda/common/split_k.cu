@@ -46,8 +46,9 @@ __global__ void __launch_bounds__(kThreads, 4)
   const bool exists = epilogue.index_of(place) < c.batch * c.side * c.stride;
   if (exists) ptx::wait_for_previous_kernel();
   const unsigned runs = elements / kWidth;
-  add_up(reinterpret_cast<const Run*>(partial_sums), (threadIdx.x >> group_bits) * runs + own / kWidth,
-         (kThreads >> group_bits) * runs, exists ? splits * runs : 0);
+  add_up(reinterpret_cast<const Run*>(partial_sums),
+         (threadIdx.x >> group_bits) * runs + own / kWidth, (kThreads >> group_bits) * runs,
+         exists ? splits * runs : 0);
   if (group_threads < kThreads) {
     totals[threadIdx.x] = copy_bits<Run>(sums);
     __syncthreads();
@@ -81,8 +82,7 @@ void SplitK::reduce(const Output& output, void* stream) const {
   // More groups than it takes to fill the card would only shorten the lines that each reads.
   const auto splits = static_cast<unsigned>(splits_);
   unsigned groups = 1;
-  while (groups < 16 && groups * kAtOnce < splits && elements * groups < (1 << 20))
-    groups *= 2;
+  while (groups < 16 && groups * kAtOnce < splits && elements * groups < (1 << 20)) groups *= 2;
   with_types(dtype_, [&](auto types) {
     using Sum = typename decltype(types)::Sum;
     constexpr int kWide = 16 / sizeof(Sum);

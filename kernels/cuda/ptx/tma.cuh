@@ -5,17 +5,9 @@
 
 #include <cstdint>
 
+#include "kernels/cuda/ptx/box.hpp"
+
 namespace gemmflops::gpu::ptx {
-
-/// Where a box begins in a batch of matrices.
-struct BoxCorner {
-  int along;
-  int line;
-  int matrix;
-};
-
-/// When L2 lets go of a copy's lines. The values are Hopper's encodings of the cache policies.
-enum class Eviction : std::uint64_t { kNormal = 0x1000000000000000, kFirst = 0x12F0000000000000 };
 
 __device__ inline void prefetch_tensormap(const CUtensorMap& map) {
   asm volatile("prefetch.tensormap [%0];" ::"l"(&map) : "memory");

@@ -200,10 +200,11 @@ std::vector<NativeKernel> suitable_kernels(const Problem& problem, const DeviceI
 }
 
 /// The kernel that turns has no registers left for more of an epilogue than alpha and stores of
-/// pairs, and an expert's first row can lie anywhere in a box.
-bool may_turn(const Problem& problem) {
+/// whole runs, and an expert's first row can lie anywhere in a box.
+bool may_turn(const Problem& problem, Arithmetic arithmetic) {
+  const Index run = arithmetic == Arithmetic::kSwapped ? 2 : 4;
   return problem.dtype == Dtype::kTf32 && problem.experts == 1 && problem.beta == 0 &&
-         problem.epilogue == Fusion{} && (problem.n | problem.c_stride()) % 2 == 0;
+         problem.epilogue == Fusion{} && (problem.n | problem.c_stride()) % run == 0;
 }
 
 std::vector<Tiling> wgmma_tilings(const Problem& problem, const DeviceInfo& gpu) {
@@ -211,7 +212,7 @@ std::vector<Tiling> wgmma_tilings(const Problem& problem, const DeviceInfo& gpu)
       Candidates(problem, gpu).of_wgmma(wgmma_arithmetic(problem.dtype, problem.scale));
   for (const Arithmetic arithmetic : {Arithmetic::kTurned, Arithmetic::kSwapped}) {
     const Problem product = as_multiplied(problem, arithmetic);
-    if (may_turn(problem) && !product.a().k_major)
+    if (may_turn(problem, arithmetic) && !product.a().k_major)
       std::ranges::copy(Candidates(product, gpu).of_wgmma(arithmetic), std::back_inserter(tilings));
   }
   return tilings;

@@ -26,10 +26,11 @@ struct Demand {
   /// The cycles that it takes at the least, whatever else the SM does.
   double latency;
   double requests;
+  /// Factors on the cost of writing the tile: to the SM, and to memory.
+  double writing = 1;
+  double scattering = 1;
   /// Its tile ends in part of a chunk of C.
   bool ragged = false;
-  /// A factor on the cost of writing the tile.
-  double writing = 1;
 };
 
 class Estimate {
@@ -117,7 +118,7 @@ class Estimate {
     const double gaps = width < real(problem_.n)
                             ? model_.write_gap / width / real(problem_.c().element_bytes())
                             : 0;
-    return model_.write_weight * (demand.ragged ? model_.ragged_memory : 1) * (1 + gaps);
+    return model_.write_weight * demand.scattering * (1 + gaps);
   }
 
   [[nodiscard]] double sum_bytes() const { return rows_ * columns_ * real(problem_.sum_size()); }
@@ -131,8 +132,8 @@ class Estimate {
   [[nodiscard]] double queueing(double blocks) const {
     constexpr double kPlaceBytes = 512;
     const auto queue = [&](const MatrixDesc& operand, double readers) {
-      return readers * std::pow(std::max(kPlaceBytes / real(operand.pitch_bytes()), 1.0),
-                                model_.short_rows);
+      return readers *
+             std::pow(std::max(kPlaceBytes / real(operand.pitch_bytes()), 1.0), model_.short_rows);
     };
     const Index height = Index{tiling_.rows} * tiling_.cluster_down;
     const double down = tiles_down(problem_, height) / real(problem_.experts);
@@ -173,9 +174,9 @@ class Estimate {
     const double share = blocks / blocks_ * steps / real(tiling_.steps(problem_));
     const double of_wave = std::min(share, 1.0) * moved;
     return exposed * between + limited_by(steps * step + (1 - exposed) * between,
-                      of_wave / (costs.bandwidth * memory_bytes_per_cycle()),
-                      of_wave / blocks * sharing * costs.memory_byte *
-                          (is_misaligned(inputs_.b) ? model_.broken_line : 1));
+                                          of_wave / (costs.bandwidth * memory_bytes_per_cycle()),
+                                          of_wave / blocks * sharing * costs.memory_byte *
+                                              (is_misaligned(inputs_.b) ? model_.broken_line : 1));
   }
 
   [[nodiscard]] double repacking(const KernelInput& input) const {
@@ -238,7 +239,8 @@ class Estimate {
       lines *=
           std::lerp(1, model_.short_line, 1 / real(ceil_div<Index>(problem_.k, tiling_.depth)));
     const double merged = is_misaligned(operand) ? 0 : model_.merged_share;
-    lines *= sharers > 1 ? std::pow(model_.multicast_share, sharers / 2) : 1 - std::min(merged, 0.9) * merging;
+    lines *= sharers > 1 ? std::pow(model_.multicast_share, sharers / 2)
+                         : 1 - std::min(merged, 0.9) * merging;
     if (is_misaligned(operand)) lines *= model_.broken_line;
     return !operand.k_major && mn_block(side) * operand.element_bytes() < kLineBytes
                ? lines * model_.broken_line
@@ -259,7 +261,6 @@ class Estimate {
 
   [[nodiscard]] Demand wgmma_demand() const {
     const bool promotes = gpu::promotes(tiling_.arithmetic);
-    const bool turned = turns(tiling_.arithmetic);
     const double groups = real(tiling_.rows) / kWarpgroupRows;
     const double columns = promotes ? tiling_.columns : std::max<double>(columns_, kWidthStep);
     // An instruction takes a cycle for 128 elements, and four read a line.
@@ -268,7 +269,6 @@ class Estimate {
         passes * (kWarpgroupRows * (promotes ? promoted_parts(tiling_.columns) : 1) + columns);
     double tensor = 2 * passes * columns * (promotes ? model_.promotion : 1);
     if (tiling_.arithmetic == Arithmetic::kBlockScaled) tensor *= model_.block_scales;
-    if (turned) tensor *= groups > 1 ? model_.swapping : model_.lone_swapping;
     const double asked = wgmma_requests();
     const double busy = limited_by(tensor, model_.shared_line * lines) +
                         model_.shared_line_power * lines + model_.request_power * asked;
@@ -277,16 +277,20 @@ class Estimate {
     const double latency = limited_by(model_.of_wgmma.least_step + unhidden,
                                       model_.refill / (SharedLayout(tiling_).stages - 1));
 
-    if (turned) return {model_.of_wgmma, busy, latency, asked, false, model_.transposed_stores};
+    if (tiling_.arithmetic == Arithmetic::kSwapped)
+      return {model_.of_wgmma,         busy, latency, asked, model_.transposed_stores,
+              model_.transposed_memory};
 
     const Index size = tiling_.splits > 1 ? 4 : problem_.c().element_bytes();
-    const bool plainly = waves_ <= kFewTiles && problem_.c_stride() * size % 16 == 0;
+    const bool plainly =
+        (turns(tiling_.arithmetic) || waves_ <= kFewTiles) && problem_.c_stride() * size % 16 == 0;
     const bool ragged = (!plainly && tiling_.columns * size % chunk_bytes(tiling_.rows) != 0) ||
                         problem_.c_stride() * size % 32 != 0;
     double writing = (1 + model_.chunk_rows / rows_) * (plainly ? model_.plain_stores : 1);
     if (problem_.c_stride() * size % 16 != 0)
       writing *= model_.unaligned_chunk * kLineBytes / chunk_bytes(tiling_.rows);
-    return {model_.of_wgmma, busy, latency, asked, ragged, writing};
+    return {model_.of_wgmma, busy, latency, asked, writing, ragged ? model_.ragged_memory : 1,
+            ragged};
   }
 
   const Problem& problem_;

@@ -9,6 +9,7 @@
 #include "kernels/cuda/common/epilogue.cuh"
 #include "kernels/cuda/ptx/cluster.cuh"
 #include "kernels/cuda/ptx/tma.cuh"
+#include "kernels/cuda/wgmma/plan.hpp"
 #include "kernels/cuda/wgmma/wgmma.hpp"
 
 namespace gemmflops::gpu {
@@ -43,6 +44,12 @@ struct WgmmaConfig : Math {
     return warp * kWarpRows + lane / 4;
   }
 
+  /// From a warp's first row to the one that the instruction counts as `row`. It adds up bit by
+  /// bit.
+  __device__ static int row_in_warp(int row) {
+    return kTurns ? first_row(0, row % 8 * 4) + row / 8 : row;
+  }
+
   static constexpr int kConsumers = kRows / kWarpgroupRows;
   static constexpr int kThreads = 128 * (1 + kConsumers);
   /// One consumer leaves half of the SM's 65536 registers to a second block.
@@ -54,6 +61,8 @@ struct WgmmaConfig : Math {
       (kRegistersAtLaunch * (1 + kConsumers) - kProducerRegisters) / kConsumers;
 
   static constexpr bool kPromotes = promotes(Math::kArithmetic);
+  /// Only `split` has a Condition.
+  static constexpr bool kIsConditional = Math::kArithmetic == Arithmetic::kFp16x3;
   static constexpr bool kBlockScaled = Math::kArithmetic == Arithmetic::kBlockScaled;
   static constexpr bool kTakesMnMajor = size_of(Math::kInput) == 2 && !kPromotes;
   static constexpr bool kLoadsMnMajor = kTakesMnMajor || kTurns;
@@ -75,66 +84,12 @@ struct WgmmaConfig : Math {
                           kMostColumns * sizeof(typename Math::Output) / kChunkBytes - 2);
 };
 
-/// The blocks of one launch. A cluster lies within one group of SMs, so those of four strand some.
-/// A second launch puts pairs on these, and two of its pairs do the work of one cluster.
-struct WgmmaGrid {
-  /// Its place among the blocks of both launches.
-  unsigned first_block;
-  /// The clusters of the tiling, in both launches.
-  unsigned workers;
-  /// The blocks that load a tile of A together, and one of B.
-  unsigned sharers_of_a;
-  unsigned sharers_of_b;
-
-  [[nodiscard]] __device__ bool is_second() const { return first_block > 0; }
-};
-
-/// How TMA loads one block's part of a tile of A or B: in one box if it is K-major, and otherwise
-/// in one for each of its blocks of rows. Blocks that share the tile each load a part of every
-/// box.
-///
-/// TMA is slow to fill in rows beyond the edge, and whatever lies in their place only reaches parts
-/// of C that don't exist. So the last tile leaves out its last boxes, or has a map with a short
-/// one.
-struct LoadPlan {
-  int tile_side;
-  int box_rows;
-  bool k_major;
-  bool has_edge_map;
-  ptx::Eviction eviction;
-};
-
 /// The kernel's second argument: in the first, their alignment would push the plan to another line.
 struct WgmmaMaps {
   /// Of A and of B, and then those for their edges.
   CUtensorMap inputs[4];
   /// Of C, or of the partial sums. Unset unless `c_is_aligned`.
   CUtensorMap c;
-};
-
-/// What the shape and the tiling decide of a launch. The first read of each 64 bytes of arguments
-/// stalls a warp for some 130 cycles, so all that the first loads need lies in the first 48.
-struct WgmmaPlan {
-  /// See first_piece.cuh. Null with experts.
-  const std::uint32_t* first_pieces;
-  SharedLayout shared;
-  WgmmaGrid grid;
-  std::uint16_t cluster_down;
-  std::uint16_t cluster_across;
-  unsigned cluster_splits;
-  int columns;
-  /// Of A and of B.
-  LoadPlan loads[2];
-  TileScheduler scheduler;
-
-  /// The blocks that fill each other's stages, as launched.
-  [[nodiscard]] GEMMFLOPS_HOST_DEVICE unsigned multicast_blocks() const {
-    return grid.sharers_of_a * grid.sharers_of_b;
-  }
-  /// Of those blocks, within their cluster.
-  [[nodiscard]] __device__ unsigned first_rank() const {
-    return ptx::cluster_rank() & ~(multicast_blocks() - 1);
-  }
 };
 
 template <class Config>
@@ -160,6 +115,11 @@ struct WgmmaParameters {
   /// Only for its bias, its scales and alpha: see mailbox.cuh.
   typename Config::Epilogue vectors;
   Condition condition;
+
+  /// Within their cluster, of the blocks that fill each other's stages.
+  [[nodiscard]] __device__ unsigned first_rank() const {
+    return ptx::cluster_rank() & ~(plan.multicast_blocks() - 1);
+  }
 };
 
 }  // namespace gemmflops::gpu

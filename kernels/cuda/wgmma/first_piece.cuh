@@ -5,9 +5,10 @@
 
 #include <vector>
 
+#include "device/device.hpp"
 #include "device/scalars.hpp"
 #include "kernels/cuda/ptx/dependent_launch.cuh"
-#include "kernels/cuda/wgmma/walk.cuh"
+#include "kernels/cuda/wgmma/walk.hpp"
 
 namespace gemmflops::gpu {
 
@@ -18,12 +19,11 @@ struct alignas(128) FirstPiece {
 };
 static_assert(sizeof(FirstPiece) == 32 * sizeof(std::uint32_t));
 
-template <class Config>
-Buffer tabulate_first_pieces(const WgmmaPlan& plan, unsigned blocks, Device& device) {
+inline Buffer tabulate_first_pieces(const WgmmaPlan& plan, unsigned blocks, Device& device) {
   const std::int32_t* const no_experts = nullptr;
   std::vector<FirstPiece> pieces;
   for (unsigned block = 0; block < blocks; ++block) {
-    TileWalk<Config> walk(plan, block, no_experts);
+    TileWalk walk(plan, block, no_experts);
     walk.find_piece();
     for (const int operand : {0, 1}) pieces.push_back({walk.work(), walk.loads(operand)});
   }
@@ -42,16 +42,14 @@ class FirstPieceReader {
         word_(has_table_ ? __ldg(plan.first_pieces + 64 * blockIdx.x + threadIdx.x % 64) : 0) {}
 
   /// Only the device knows the experts' rows, and the kernel before may have written them.
-  template <class Config>
-  __device__ void walk_if_needed(TileWalk<Config>& walk) const {
+  __device__ void walk_if_needed(TileWalk& walk) const {
     if (has_table_) [[likely]]
       return;
     ptx::griddepcontrol_wait();
     walk.find_piece();
   }
 
-  template <class Config>
-  [[nodiscard]] __device__ FirstPiece get(const TileWalk<Config>& walk, int operand) const {
+  [[nodiscard]] __device__ FirstPiece get(const TileWalk& walk, int operand) const {
     if (!has_table_) [[unlikely]]
       return {walk.work(), walk.loads(operand)};
     struct {

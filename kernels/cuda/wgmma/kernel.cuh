@@ -10,7 +10,7 @@
 //
 // Protocol: each stage has a `full` and an `empty` mbarrier (pipeline.cuh). Named barriers make the
 // consumers take turns (main_loop.cuh), and a mailbox brings them their next piece (mailbox.cuh).
-// Set-up overlaps the kernel before through PDL.
+// Set-up overlaps the kernel before through PDL, and is kept short (first_piece.cuh).
 #pragma once
 
 #include "kernels/cuda/common/cluster_sum.cuh"
@@ -31,8 +31,7 @@ __device__ bool start(const WgmmaParameters<Config>& parameters) {
   // waits for the first at its own end, so the two act as one kernel to those before and after.
   if (!parameters.plan.grid.is_second()) ptx::griddepcontrol_wait();
   ptx::griddepcontrol_launch_dependents();
-  if constexpr (Config::kArithmetic != Arithmetic::kFp16x3) return true;
-  else return __all_sync(~0U, parameters.condition.holds()) != 0;
+  return !Config::kIsConditional || __all_sync(~0U, parameters.condition.holds()) != 0;
 }
 
 /// For a block that has only the one tile. The sums take the place of its stages.
@@ -45,8 +44,8 @@ __device__ __forceinline__ void end_in_cluster(const WgmmaParameters<Config>& pa
   const int row = Config::first_row(warp, lane);
   const int column = lane % 4 * 2;
   ptx::named_barrier_sync<kThreads>(kConsumersBarrier);
-  const ClusterTeam team{static_cast<unsigned>(32 * warp + lane), kThreads, parameters.plan.cluster_splits,
-                         parameters.plan.multicast_blocks()};
+  const ClusterTeam team{static_cast<unsigned>(32 * warp + lane), kThreads,
+                         parameters.plan.cluster_splits, parameters.plan.multicast_blocks()};
   if constexpr (Config::kTurns) {
     sum_in_cluster(parameters.epilogue, sums.transposed(), tile.transposed(), column, row, shared,
                    team);
@@ -73,12 +72,9 @@ __device__ __forceinline__ bool complete(const WgmmaParameters<Config>& paramete
     if (mailbox.has_vectors()) mailbox.apply(sums, row, own);
   }
   if constexpr (Config::kTurns) {
-    if (stores && parameters.is_swapped) {
-      parameters.epilogue.write_scaled(sums.transposed(), own.transposed());
-    } else if (stores) {
-      parameters.epilogue.write_scaled(sums, own);
-    }
-    return false;
+    if (stores && parameters.is_swapped) parameters.epilogue.write_transposed(sums, own);
+    __syncwarp();
+    return stores && !parameters.is_swapped;
   } else {
     if (stores) parameters.epilogue.apply(sums, own);
     // Or else ptxas takes the next main loop for divergent, and keeps nothing in uniform registers.
@@ -92,18 +88,18 @@ template <class Config>
 __device__ __forceinline__ void consume(const WgmmaParameters<Config>& parameters,
                                         const CUtensorMap& c_map, unsigned char* shared, Work work,
                                         int warp) {
-  MainLoop<Config> main_loop(parameters, shared, warp, parameters.plan.first_rank());
+  MainLoop<Config> main_loop(parameters, shared, warp, parameters.first_rank());
   TileWriter<Config> writer(parameters, c_map, shared, warp);
   Mailbox<Config> mailbox(parameters, shared);
   typename Config::Sums sums{};
   // Sums come from loads that have waited for the kernel before, so plain stores need not wait too.
-  if (parameters.only_stores && Config::kArithmetic != Arithmetic::kFp16x3) [[likely]] {
+  if (parameters.only_stores && !Config::kIsConditional) [[likely]] {
     ptx::cluster_wait();
   } else if (!start(parameters)) {
     return;
   }
   for (bool is_first = true; work.steps > 0; work = mailbox.take_work(), is_first = false) {
-    const auto part = [&] { return work.tile.from(warp * kWarpRows, 0); };
+    const auto part = [&] { return work.tile.from(Config::first_row(warp, 0), 0); };
     if constexpr (!Config::kTurns && !Config::kStagesVectors) {
       if (!parameters.only_stores) [[unlikely]]
         parameters.epilogue.prefetch(part());
@@ -118,7 +114,8 @@ __device__ __forceinline__ void consume(const WgmmaParameters<Config>& parameter
       }
       stores = complete(parameters, sums, work, mailbox, warp);
     }
-    if (stores && (parameters.only_stores || parameters.stores_plainly)) [[likely]] {
+    if (stores && (Config::kTurns || parameters.only_stores || parameters.stores_plainly))
+        [[likely]] {
       writer.write_plainly(sums, part());
       if (!work.more_follow) return main_loop.finish();
     } else if (stores) {
@@ -149,12 +146,12 @@ __global__ void __launch_bounds__(Config::kThreads, Config::kBlocksPerSm)
       ptx::prefetch_tensormap(maps.inputs[operand + 2]);
     } else {
       if (warp == Config::kThreads / 32 - 1) Mailbox<Config>(parameters, shared).initialise();
-      Pipeline<Config>::initialise(shared, parameters.plan.shared, parameters.plan.multicast_blocks(),
-                                   warp - 2, kInitialisers);
+      Pipeline<Config>::initialise(shared, parameters.plan.shared,
+                                   parameters.plan.multicast_blocks(), warp - 2, kInitialisers);
     }
   }
   ptx::cluster_arrive();
-  TileWalk<Config> walk(parameters.plan, blockIdx.x, parameters.expert_offsets);
+  TileWalk walk(parameters.plan, blockIdx.x, parameters.expert_offsets);
   reader.walk_if_needed(walk);
 
   // All warpgroups start with equal shares of the registers, and the producer gives up most of its.

@@ -9,20 +9,6 @@
 
 namespace gemmflops::gpu {
 
-/// What nothing reads again makes room in L2 for the rest.
-inline ptx::Eviction eviction(bool is_read_again) {
-  return is_read_again ? ptx::Eviction::kNormal : ptx::Eviction::kFirst;
-}
-
-/// An expert's rows can end anywhere, so no one box fits all their last tiles.
-inline LoadPlan plan_loads(const MatrixDesc& operand, int side, bool ends_anywhere,
-                           bool is_read_again) {
-  // Where rows don't start on a line, the next box needs the rest of it.
-  if (operand.pitch_bytes() % kLineBytes != 0) is_read_again = true;
-  return {side, operand.k_major ? side : mn_block(side, operand.element_bytes()), operand.k_major,
-          operand.k_major && !ends_anywhere, eviction(is_read_again)};
-}
-
 inline CUtensorMap input_map(const void* first, const MatrixDesc& operand, const LoadPlan& plan,
                              int sharers) {
   const auto size = static_cast<int>(operand.element_bytes());
@@ -55,8 +41,6 @@ struct GridLaunch {
 template <class Config>
 std::vector<GridLaunch> plan_launches(const Tiling& tiling, const TileScheduler& scheduler,
                                       int sms) {
-  const auto down = static_cast<unsigned>(tiling.cluster_down);
-  const auto across = static_cast<unsigned>(tiling.cluster_across);
   const auto blocks_each = static_cast<unsigned>(tiling.multicast_blocks());
   const unsigned pieces = flat_grid(scheduler.pieces());
   const unsigned workers =
@@ -71,9 +55,10 @@ std::vector<GridLaunch> plan_launches(const Tiling& tiling, const TileScheduler&
   const unsigned fit = blocks_each < 4 || tiling.sums_in_cluster
                            ? workers
                            : resident_clusters(wgmma_kernel<Config>, whole);
-  if (fit >= workers) return {{{0, workers, across, down}, whole}};
-  return {{{0, workers, across, down}, shape_of(fit, 4)},
-          {{fit * blocks_each, workers, std::max(across / 2, 1U), std::min(down, 2U)}, shape_of(workers - fit, 2)}};
+  const WgmmaGrid grid{0, workers, static_cast<unsigned>(tiling.cluster_across),
+                       static_cast<unsigned>(tiling.cluster_down)};
+  if (fit >= workers) return {{grid, whole}};
+  return {{grid, shape_of(fit, 4)}, {grid.in_pairs(4 * fit), shape_of(workers - fit, 2)}};
 }
 
 template <class Config>
@@ -89,12 +74,6 @@ Launch launch_for_config(const WgmmaJob& job, Device& device) {
   const FixupScratch stream_k(problem, tiling, device);
   const std::vector<GridLaunch> grids =
       plan_launches<Config>(tiling, scheduler, device.info().processors);
-  const LoadPlan a_plan = plan_loads(a, Config::kRows, problem.experts > 1,
-                                     product.n > Index{tiling.columns} * tiling.cluster_across);
-  // An expert may have twice its share of the rows.
-  const LoadPlan b_plan = plan_loads(b, tiling.columns, false,
-                                     product.m * std::min<Index>(problem.experts, 2) >
-                                         problem.experts * Config::kRows * tiling.cluster_down);
   // About as long as a warpgroup's epilogue takes. The one that waits holds these stages, so the
   // pipeline must have more.
   const int stagger_steps =
@@ -102,17 +81,9 @@ Launch launch_for_config(const WgmmaJob& job, Device& device) {
   const bool has_few_tiles = scheduler.pieces() <= Index{kFewTiles} * grids[0].grid.workers;
   std::vector<std::tuple<WgmmaPlan, LaunchShape, Buffer>> launches;
   for (const auto& [grid, shape] : grids) {
-    WgmmaPlan plan{.first_pieces = nullptr,
-                   .shared = SharedLayout(tiling),
-                   .grid = grid,
-                   .cluster_down = static_cast<std::uint16_t>(tiling.cluster_down),
-                   .cluster_across = static_cast<std::uint16_t>(tiling.cluster_across),
-                   .cluster_splits = static_cast<unsigned>(tiling.cluster_splits()),
-                   .columns = tiling.columns,
-                   .loads = {a_plan, b_plan},
-                   .scheduler = scheduler};
+    WgmmaPlan plan = plan_of(product, tiling, job.inputs, grid);
     const Buffer table =
-        problem.experts > 1 ? nullptr : tabulate_first_pieces<Config>(plan, shape.blocks, device);
+        problem.experts > 1 ? nullptr : tabulate_first_pieces(plan, shape.blocks, device);
     plan.first_pieces = reinterpret_cast<const std::uint32_t*>(table.get());
     launches.emplace_back(plan, shape, table);
   }
@@ -131,9 +102,9 @@ Launch launch_for_config(const WgmmaJob& job, Device& device) {
     const void* const first_b = is_swapped ? operands.a : operands.b;
     for (const auto& [plan, shape, table] : launches) {
       const WgmmaMaps maps{
-          {input_map(first_a, a, a_plan, static_cast<int>(plan.grid.sharers_of_a)),
-           input_map(first_b, b, b_plan, static_cast<int>(plan.grid.sharers_of_b)), edge_map(first_a, a, a_plan),
-           edge_map(first_b, b, b_plan)},
+          {input_map(first_a, a, plan.loads[0], static_cast<int>(plan.grid.sharers_of_a)),
+           input_map(first_b, b, plan.loads[1], static_cast<int>(plan.grid.sharers_of_b)),
+           edge_map(first_a, a, plan.loads[0]), edge_map(first_b, b, plan.loads[1])},
           c_is_aligned ? make_tensor_map(output.c, output.desc, Config::kChunkBytes, kWarpRows)
                        : CUtensorMap{}};
       const WgmmaParameters<Config> parameters{

@@ -25,7 +25,7 @@ Launcher wgmma_launcher(const Problem& problem, const Tiling& tiling, Device& de
   const bool swapped = arithmetic == Arithmetic::kSwapped;
   const Launch launch =
       turns(arithmetic) ? wgmma_launch<kTf32, Arithmetic::kTurned>(job, device)
-              : (arithmetic == kScaled ? scaled : plain).at(problem.dtype)(job, device);
+                        : (arithmetic == kScaled ? scaled : plain).at(problem.dtype)(job, device);
   return with_repacking(
       {.variant = tiling.name(), .launch = launch, .caveat = wgmma_toolkit_caveat()}, problem,
       swapped ? KernelInputs{job.inputs.b, job.inputs.a} : job.inputs, device);

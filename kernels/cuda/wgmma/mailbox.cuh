@@ -9,7 +9,8 @@
 
 #include "kernels/cuda/ptx/barrier.cuh"
 #include "kernels/cuda/ptx/shared.cuh"
-#include "kernels/cuda/wgmma/walk.cuh"
+#include "kernels/cuda/wgmma/config.cuh"
+#include "kernels/cuda/wgmma/walk.hpp"
 
 namespace gemmflops::gpu {
 
@@ -26,7 +27,7 @@ class Mailbox {
   }
 
   /// One warp calls it.
-  __device__ void send_work_and_bias(TileWalk<Config> walk, Work work) {
+  __device__ void send_work_and_bias(TileWalk walk, Work work) {
     const Output& source = parameters_.vectors;
     for (; is_awaited(work); phase_ ^= 1) {
       const Place own = work.tile.from(0, lane());
@@ -47,8 +48,7 @@ class Mailbox {
   }
 
   /// Another calls this.
-  __device__ void send_scales([[maybe_unused]] TileWalk<Config> walk,
-                              [[maybe_unused]] Work work) {
+  __device__ void send_scales([[maybe_unused]] TileWalk walk, [[maybe_unused]] Work work) {
     if constexpr (kMayScale) {
       static_assert(Config::kRows == 128);
       const Output& source = parameters_.vectors;
@@ -102,7 +102,12 @@ class Mailbox {
 
   __device__ Work take_work() {
     ptx::mbarrier_wait(full(), phase_);
-    const Work next = next_work()->in_every_lane();
+    // Shuffles show the compiler that it is the same in all lanes, and may go in uniform registers.
+    Work next = *next_work();
+    Place& its = next.tile;
+    [](auto&... words) { ((words = __shfl_sync(~0U, words, 0)), ...); }(
+        its.matrix, its.b_matrix, its.split, its.row, its.column, its.rows, its.columns, next.steps,
+        next.stream_k_tile, next.more_follow);
     ptx::mbarrier_arrive(empty());
     phase_ ^= 1;
     return next;

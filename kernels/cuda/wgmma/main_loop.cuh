@@ -4,8 +4,8 @@
 #pragma once
 
 #include "kernels/cuda/ptx/wgmma.cuh"
+#include "kernels/cuda/wgmma/config.cuh"
 #include "kernels/cuda/wgmma/pipeline.cuh"
-#include "kernels/cuda/wgmma/walk.cuh"
 
 namespace gemmflops::gpu {
 
@@ -46,7 +46,7 @@ class MainLoop {
     if (tile.rows <= group() * kWarpgroupRows || tile.columns <= 0) return stand_by(steps);
     if constexpr (Config::kPromotes) {
       switch_on<1, Config::kMostColumns / kWidthStep + 1>(
-          parameters_.plan.columns / kWidthStep, [&](auto count) __attribute__((always_inline)) {
+          parameters_.plan.columns() / kWidthStep, [&](auto count) __attribute__((always_inline)) {
             constexpr int kWidth = decltype(count)::value * kWidthStep;
             if constexpr (has_width(Config::kArithmetic, kWidth)) {
               multiply_promoted<kWidth>(sums, steps);
@@ -73,8 +73,8 @@ class MainLoop {
   [[nodiscard]] __device__ int form_for(int columns) const {
     int form = (columns - 1) / kStep;
     if constexpr (Config::kTakesMnMajor) {
-      const int width =
-          mn_block(parameters_.plan.columns) == 64 ? round_up(columns, 64) : parameters_.plan.columns;
+      const int width = mn_block(parameters_.plan.columns()) == 64 ? round_up(columns, 64)
+                                                                   : parameters_.plan.columns();
       if (!parameters_.plan.loads[1].k_major) form = kWidths + width / 32 - 1;
       if (!parameters_.plan.loads[0].k_major) form += kFormsOfB;
     }
@@ -283,7 +283,8 @@ class MainLoop {
       sync_warpgroup();
       release(remote_empty_barrier());
 #pragma unroll 1
-      for (int part = 0; Config::kPingPong && part < promoted_parts(parameters_.plan.columns); ++part) {
+      for (int part = 0; Config::kPingPong && part < promoted_parts(parameters_.plan.columns());
+           ++part) {
         wait_for_turn();
         pass_turn();
       }

@@ -2,6 +2,7 @@
 // block scales, the warp that fetches those.
 #pragma once
 
+#include "kernels/cuda/wgmma/config.cuh"
 #include "kernels/cuda/wgmma/first_piece.cuh"
 #include "kernels/cuda/wgmma/pipeline.cuh"
 
@@ -73,11 +74,11 @@ class TmaLoader {
 
 template <class Config>
 __device__ void produce(const WgmmaParameters<Config>& parameters, const CUtensorMap* maps,
-                        Pipeline<Config> pipeline, TileWalk<Config> walk, const FirstPiece& first,
+                        Pipeline<Config> pipeline, TileWalk walk, const FirstPiece& first,
                         int operand) {
   const auto load = [&](const TileLoads& loads, int steps) {
     if (steps > 0)
-      TmaLoader<Config>(maps, loads).load_steps(pipeline, steps, parameters.plan.first_rank());
+      TmaLoader<Config>(maps, loads).load_steps(pipeline, steps, parameters.first_rank());
     return steps > 0;
   };
   // The first is kept out of the loop, or the compiler would prepare the walk ahead of it.
@@ -97,12 +98,12 @@ __device__ void produce(const WgmmaParameters<Config>& parameters, const CUtenso
 /// it leaves out only reaches parts of C that don't exist.
 template <class Config>
 __device__ void produce_scales(const WgmmaParameters<Config>& parameters, Pipeline<Config> pipeline,
-                               TileWalk<Config> walk, Work work) {
+                               TileWalk walk, Work work) {
   static_assert(Config::kDepth == kScaleBlock);
   const BlockScales& scales = parameters.block_scales;
   const auto lane = static_cast<int>(threadIdx.x % 32);
   for (; work.steps > 0; walk.advance(), work = walk.work()) {
-    const Place own = work.tile.from(lane, lane * scale_group(parameters.plan.columns));
+    const Place own = work.tile.from(lane, lane * scale_group(parameters.plan.columns()));
     const Index depth = Index{work.first_step} * kScaleBlock;
     const float* of_a = scales.a + scales.a_desc.index(own.matrix, own.row, depth);
     const float* of_b = scales.b + scales.b_desc.index(own.b_matrix, own.column, depth);

@@ -74,8 +74,7 @@ GEMMFLOPS_HOST_DEVICE constexpr int stage_scale_bytes(int rows) { return 4 * (ro
 /// Whether a tile's bias and scales wait for the epilogue in shared memory. Half-SM blocks hide
 /// each other's epilogues, and block scales leave no room.
 GEMMFLOPS_HOST_DEVICE constexpr bool stages_vectors(Arithmetic arithmetic, int rows) {
-  return rows > kWarpgroupRows && arithmetic != Arithmetic::kBlockScaled &&
-         !turns(arithmetic);
+  return rows > kWarpgroupRows && arithmetic != Arithmetic::kBlockScaled && !turns(arithmetic);
 }
 /// Two barriers and the next piece; then floats for the bias, the columns' scales and the rows'.
 inline constexpr int kMailboxBytes = 64;

@@ -159,7 +159,10 @@ class TileWriter {
       for (int i = 0; i < Config::kChunkWords; ++i) {
         const int word = chunk * Config::kChunkWords + i;
         if constexpr (kSize == 4) {
-          words[i] = copy_bits<std::uint32_t>(sums.values[word / 2 % 2][word / 4 * 2 + word % 2]);
+          const auto sum = sums.values[word / 2 % 2][word / 4 * 2 + word % 2];
+          // Sums that were turned have no other epilogue.
+          words[i] =
+              copy_bits<std::uint32_t>(Config::kTurns ? parameters_.epilogue.alpha * sum : sum);
         } else if constexpr (std::is_same_v<decltype(type), __half>) {
           const float* pair = &sums.values[word % 2][word / 2 * 2];
           words[i] = copy_bits<std::uint32_t>(__floats2half2_rn(pair[0], pair[1]));
@@ -250,19 +253,21 @@ class TileWriter {
     const MatrixDesc& c = parameters_.epilogue.desc;
     const int first_row = lane / kLanesAcross;
     const int first_byte = lane % kLanesAcross * kWordBytes;
+    int row = Config::row_in_warp(first_row);
     unsigned char* place =
         static_cast<unsigned char*>(parameters_.epilogue.c) + first_byte +
-        ((corner.matrix * c.side + corner.line + first_row) * c.stride + corner.along) * kSize;
+        ((corner.matrix * c.side + corner.line + row) * c.stride + corner.along) * kSize;
 #pragma unroll 4
-    for (int down = 0; down < kWarpRows;
-         down += kRowsAtOnce, place += kRowsAtOnce * kSize * c.stride) {
+    for (int down = 0; down < kWarpRows; down += kRowsAtOnce) {
 #pragma unroll
       for (int byte = 0; byte < Config::kChunkBytes; byte += kLanesAcross * kWordBytes) {
         const Word word =
             *reinterpret_cast<const Word*>(buffer + swizzled(first_row + down, first_byte + byte));
-        if (first_row + down < rows_ && first_byte + byte < bytes)
-          *reinterpret_cast<Word*>(place + byte) = word;
+        if (row < rows_ && first_byte + byte < bytes) *reinterpret_cast<Word*>(place + byte) = word;
       }
+      const int further = Config::row_in_warp(down + kRowsAtOnce) - Config::row_in_warp(down);
+      row += further;
+      place += further * kSize * c.stride;
     }
   }
 

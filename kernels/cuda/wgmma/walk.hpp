@@ -1,7 +1,7 @@
 // The tiles that one block works through, and its part in loading each.
 #pragma once
 
-#include "kernels/cuda/wgmma/config.cuh"
+#include "kernels/cuda/wgmma/plan.hpp"
 
 namespace gemmflops::gpu {
 
@@ -17,16 +17,6 @@ struct alignas(16) Work {
   int stream_k_tile;
   /// With experts it can't be told yet, and says yes.
   int more_follow;
-
-  /// Shuffles show the compiler that it is the same in all, and may go in uniform registers.
-  [[nodiscard]] __device__ Work in_every_lane() const {
-    Work same = *this;
-    Place& its = same.tile;
-    [](auto&... words) { ((words = __shfl_sync(~0U, words, 0)), ...); }(
-        its.matrix, its.b_matrix, its.split, its.row, its.column, its.rows, its.columns, same.steps,
-        same.stream_k_tile, same.more_follow);
-    return same;
-  }
 };
 
 /// A block's part in loading a tile of A or of B: see LoadPlan. A small tile's step is no longer
@@ -50,7 +40,6 @@ struct TileLoads {
 };
 
 /// The host and each of the producer's warps walk this, so they can't disagree about the order.
-template <class Config>
 class TileWalk {
  public:
   /// `block` is numbered within its launch. It has no piece before `find_piece` or `advance`.
@@ -70,7 +59,7 @@ class TileWalk {
     }
   }
 
-  __device__ void advance() {
+  GEMMFLOPS_HOST_DEVICE void advance() {
     number_ = next_number();
     direction_ = -direction_;
     find_piece();
@@ -79,41 +68,42 @@ class TileWalk {
   [[nodiscard]] GEMMFLOPS_HOST_DEVICE Work work() const {
     const int blocks = 1 << cluster_bits();
     const ClusterPlace place = place_among(plan_.cluster_down, plan_.cluster_across);
-    return {piece_.tile.from(place.down * Config::kRows, place.across * plan_.columns)
-                .at_most(Config::kRows, plan_.columns),
+    return {piece_.tile.from(place.down * plan_.rows(), place.across * plan_.columns())
+                .at_most(plan_.rows(), plan_.columns()),
             piece_.first_step + (direction_ < 0 ? piece_.steps - 1 : 0),
             direction_,
             piece_.steps,
             piece_.stream_k_tile * blocks + (static_cast<int>(block_) & (blocks - 1)),
-            expert_offsets_ != nullptr || next_number() < plan_.scheduler.pieces()};
+            expert_offsets_ != nullptr || next_number() < plan_.scheduler.pieces() ? 1 : 0};
   }
 
   /// Of A (operand 0) or of B (1).
   [[nodiscard]] GEMMFLOPS_HOST_DEVICE TileLoads loads(int operand) const {
     const LoadPlan& plan = plan_.loads[operand];
     const Work own = work();
-    const bool k_major = !Config::kLoadsMnMajor || plan.k_major;
+    const bool k_major = plan.k_major;
     const ClusterPlace rank = place_among(plan_.grid.sharers_of_b, plan_.grid.sharers_of_a);
     // Its part of a box begins this many quarters into it.
     const int quarters = operand == 0 ? 4 * rank.across >> bits_of(plan_.grid.sharers_of_a)
                                       : 4 * rank.down >> bits_of(plan_.grid.sharers_of_b);
-    const int rows = max(operand == 0 ? own.tile.rows : own.tile.columns, 0);
+    const int side = operand == 0 ? own.tile.rows : own.tile.columns;
+    const int rows = side > 0 ? side : 0;
     const bool is_edge = plan.has_edge_map && rows < plan.tile_side;
     const int in_boxes = k_major ? plan.tile_side : (rows + plan.box_rows - 1) & -plan.box_rows;
     const auto row = static_cast<int>(operand == 0 ? own.tile.row : own.tile.column);
-    const int depth = own.first_step * Config::kDepth;
+    const int depth = own.first_step * plan_.depth;
     const auto matrix = static_cast<int>(operand == 0 ? own.tile.matrix : own.tile.b_matrix);
-    const int stride = direction_ * Config::kDepth;
+    const int stride = direction_ * plan_.depth;
     return {.eviction = plan.eviction,
             .map = operand + (is_edge ? 2 : 0),
             .corner = k_major ? ptx::BoxCorner{depth, row + quarters * (plan.box_rows >> 2), matrix}
-                              : ptx::BoxCorner{row, depth + quarters * (Config::kDepth / 4), matrix},
+                              : ptx::BoxCorner{row, depth + quarters * (plan_.depth / 4), matrix},
             .along_stride = k_major ? stride : 0,
             .line_stride = k_major ? 0 : stride,
             .box_rows = plan.box_rows,
             .end_row = is_edge && quarters > 0 ? 0 : rows,
             .bytes = static_cast<unsigned>((is_edge || rows == 0 ? rows : in_boxes) * kLineBytes),
-            .offset = (operand * Config::kRows + quarters * (plan.box_rows >> 2)) * kLineBytes,
+            .offset = (operand * plan_.rows() + quarters * (plan.box_rows >> 2)) * kLineBytes,
             .ranks = sharers(operand, rank)};
   }
 
@@ -129,7 +119,8 @@ class TileWalk {
   GEMMFLOPS_HOST_DEVICE static unsigned bits_of(unsigned blocks) { return blocks / 2; }
 
   /// The tiling's cluster decides a block's tile, and the cluster as launched whom it shares with.
-  [[nodiscard]] GEMMFLOPS_HOST_DEVICE ClusterPlace place_among(unsigned down, unsigned across) const {
+  [[nodiscard]] GEMMFLOPS_HOST_DEVICE ClusterPlace place_among(unsigned down,
+                                                               unsigned across) const {
     return {static_cast<int>(block_ & (down - 1)),
             static_cast<int>(block_ >> bits_of(down) & (across - 1))};
   }
@@ -143,7 +134,7 @@ class TileWalk {
   }
 
   [[nodiscard]] GEMMFLOPS_HOST_DEVICE unsigned cluster_bits() const {
-    return bits_of(plan_.cluster_down * plan_.cluster_across);
+    return bits_of(plan_.cluster_down) + bits_of(plan_.cluster_across);
   }
   [[nodiscard]] GEMMFLOPS_HOST_DEVICE unsigned next_number() const {
     return plan_.scheduler.after(number_, plan_.grid.workers);

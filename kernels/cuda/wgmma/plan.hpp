@@ -1,0 +1,100 @@
+// All that the shape and the tiling decide of a launch of the wgmma kernel.
+#pragma once
+
+#include "kernels/cuda/ptx/box.hpp"
+#include "kernels/cuda/tiling/scheduler.hpp"
+#include "kernels/cuda/wgmma/tiles.hpp"
+
+namespace gemmflops::gpu {
+
+/// The blocks of one launch. A cluster lies within one group of SMs, so those of four strand some.
+/// A second launch puts pairs on these, and two of its pairs do the work of one cluster.
+struct WgmmaGrid {
+  /// Its place among the blocks of both launches.
+  unsigned first_block;
+  /// The clusters of the tiling, in both launches.
+  unsigned workers;
+  /// The blocks that load a tile of A together, and one of B.
+  unsigned sharers_of_a;
+  unsigned sharers_of_b;
+
+  [[nodiscard]] GEMMFLOPS_HOST_DEVICE bool is_second() const { return first_block > 0; }
+
+  /// The second launch, which begins at `block`.
+  [[nodiscard]] WgmmaGrid in_pairs(unsigned block) const {
+    return {block, workers, std::max(sharers_of_a / 2, 1U), std::min(sharers_of_b, 2U)};
+  }
+};
+
+/// How TMA loads one block's part of a tile of A or B: in one box if it is K-major, and otherwise
+/// in one for each of its blocks of rows. Blocks that share the tile each load a part of every
+/// box.
+///
+/// TMA is slow to fill in rows beyond the edge, and whatever lies in their place only reaches parts
+/// of C that don't exist. So the last tile leaves out its last boxes, or has a map with a short
+/// one.
+struct LoadPlan {
+  int tile_side;
+  int box_rows;
+  bool k_major;
+  bool has_edge_map;
+  ptx::Eviction eviction;
+};
+
+/// The first read of each 64 bytes of arguments
+/// stalls a warp for some 130 cycles, so all that the first loads need lies in the first 48.
+struct WgmmaPlan {
+  /// See first_piece.cuh. Null with experts.
+  const std::uint32_t* first_pieces;
+  SharedLayout shared;
+  WgmmaGrid grid;
+  std::uint16_t cluster_down;
+  std::uint16_t cluster_across;
+  unsigned cluster_splits;
+  int depth;
+  /// Of A and of B.
+  LoadPlan loads[2];
+  TileScheduler scheduler;
+
+  [[nodiscard]] GEMMFLOPS_HOST_DEVICE int rows() const { return loads[0].tile_side; }
+  [[nodiscard]] GEMMFLOPS_HOST_DEVICE int columns() const { return loads[1].tile_side; }
+  /// The blocks that fill each other's stages, as launched.
+  [[nodiscard]] GEMMFLOPS_HOST_DEVICE unsigned multicast_blocks() const {
+    return grid.sharers_of_a * grid.sharers_of_b;
+  }
+};
+
+/// What nothing reads again makes room in L2 for the rest.
+inline ptx::Eviction eviction(bool is_read_again) {
+  return is_read_again ? ptx::Eviction::kNormal : ptx::Eviction::kFirst;
+}
+
+/// An expert's rows can end anywhere, so no one box fits all their last tiles.
+inline LoadPlan plan_loads(const MatrixDesc& operand, int side, bool ends_anywhere,
+                           bool is_read_again) {
+  // Where rows don't start on a line, the next box needs the rest of it.
+  if (operand.pitch_bytes() % kLineBytes != 0) is_read_again = true;
+  return {side, operand.k_major ? side : mn_block(side, operand.element_bytes()), operand.k_major,
+          operand.k_major && !ends_anywhere, eviction(is_read_again)};
+}
+
+/// Of the product `as_multiplied`, and so far without its first pieces.
+inline WgmmaPlan plan_of(const Problem& product, const Tiling& tiling, const KernelInputs& inputs,
+                         const WgmmaGrid& grid) {
+  const bool reads_a_again = product.n > Index{tiling.columns} * tiling.cluster_across;
+  // An expert may have twice its share of the rows.
+  const bool reads_b_again = product.m * std::min<Index>(product.experts, 2) >
+                             product.experts * tiling.rows * tiling.cluster_down;
+  return {.first_pieces = nullptr,
+          .shared = SharedLayout(tiling),
+          .grid = grid,
+          .cluster_down = static_cast<std::uint16_t>(tiling.cluster_down),
+          .cluster_across = static_cast<std::uint16_t>(tiling.cluster_across),
+          .cluster_splits = static_cast<unsigned>(tiling.cluster_splits()),
+          .depth = static_cast<int>(kLineBytes / inputs.a.element_bytes()),
+          .loads = {plan_loads(inputs.a, tiling.rows, product.experts > 1, reads_a_again),
+                    plan_loads(inputs.b, tiling.columns, false, reads_b_again)},
+          .scheduler = TileScheduler(product, tiling)};
+}
+
+}  // namespace gemmflops::gpu

@@ -1,0 +1,78 @@
+// The host's side of wgmma's loads. A wrong count of bytes would hang a GPU, and this needs none.
+#include <gtest/gtest.h>
+
+#include <numeric>
+#include <random>
+#include <set>
+
+#include "kernels/cuda/tiling/candidates.hpp"
+#include "kernels/cuda/wgmma/walk.hpp"
+#include "tests/support/scripted_gpu.hpp"
+
+namespace gemmflops::test {
+namespace {
+
+/// The lines of a stage that one block's loads write, in each block that they reach.
+std::vector<int> lines_written(const gpu::TileLoads& loads, int sharers) {
+  const bool is_edge = loads.map >= 2;
+  const int each = is_edge ? loads.end_row : loads.box_rows / sharers;
+  std::vector<int> lines;
+  for (int row = 0; row < loads.end_row; row += loads.box_rows) {
+    for (int line = 0; line < each; ++line)
+      lines.push_back(loads.offset / gpu::kLineBytes + row + line);
+  }
+  return lines;
+}
+
+void expect_whole_stages(const gpu::WgmmaPlan& plan, unsigned first_block, int operand) {
+  const std::int32_t* const no_experts = nullptr;
+  std::vector<gpu::TileLoads> loads;
+  for (unsigned rank = 0; rank < plan.multicast_blocks(); ++rank) {
+    gpu::TileWalk walk(plan, first_block + rank, no_experts);
+    walk.find_piece();
+    loads.push_back(walk.loads(operand));
+  }
+  const auto sharers =
+      static_cast<int>(operand == 0 ? plan.grid.sharers_of_a : plan.grid.sharers_of_b);
+  for (unsigned rank = 0; rank < loads.size(); ++rank) {
+    std::vector<int> arrived;
+    for (unsigned sender = 0; sender < loads.size(); ++sender) {
+      if (sender == rank || (loads[sender].ranks >> rank & 1) != 0)
+        std::ranges::copy(lines_written(loads[sender], sharers), std::back_inserter(arrived));
+    }
+    std::ranges::sort(arrived);
+    std::vector<int> awaited(loads[rank].bytes / gpu::kLineBytes);
+    std::iota(awaited.begin(), awaited.end(), operand * plan.rows());
+    ASSERT_EQ(arrived, awaited) << "block " << first_block + rank << ", operand " << operand;
+  }
+}
+
+TEST(TileWalk, EachBlockGetsTheLinesThatItAwaitsOnce) {
+  std::mt19937 random(15);
+  std::set<std::pair<int, int>> clusters;
+  for (std::size_t round = 0; round < 12; ++round) {
+    const auto side = [&] { return 8 * static_cast<Index>(1 + random() % 120); };
+    const Problem problem{Dtype::kBf16, layout_at(round % 4), side(), side(), 64};
+    for (const gpu::Tiling& tiling :
+         gpu::tilings_of(gpu::NativeKernel::kWgmma, problem, h100_sxm())) {
+      SCOPED_TRACE(testing::Message() << problem.m << 'x' << problem.n << ' ' << tiling.name());
+      clusters.emplace(tiling.cluster_down, tiling.cluster_across);
+      const auto pieces = static_cast<unsigned>(gpu::TileScheduler(problem, tiling).pieces());
+      const gpu::WgmmaGrid whole{0, pieces, static_cast<unsigned>(tiling.cluster_across),
+                                 static_cast<unsigned>(tiling.cluster_down)};
+      for (const gpu::WgmmaGrid& grid :
+           {whole, tiling.multicast_blocks() == 4 ? whole.in_pairs(0) : whole}) {
+        const gpu::WgmmaPlan plan =
+            gpu::plan_of(problem, tiling, gpu::inputs_of(problem, tiling.kernel), grid);
+        for (unsigned block = 0; block < pieces * whole.sharers_of_a * whole.sharers_of_b;
+             block += plan.multicast_blocks()) {
+          for (const int operand : {0, 1}) expect_whole_stages(plan, block, operand);
+        }
+      }
+    }
+  }
+  EXPECT_EQ(clusters.size(), 6U);
+}
+
+}  // namespace
+}  // namespace gemmflops::test
