@@ -28,13 +28,13 @@ __device__ void sum_in_cluster(const Epilogue& epilogue, const Sums& sums, const
   // Rows that a thread takes at once, for more loads in flight.
   constexpr int kRows = 4;
   const int pitch = cluster_sum_pitch(tile.columns);
-  Epilogue::store(sums, tile.from(row, column), static_cast<Sum*>(shared) + row * pitch + column,
-                  pitch);
+  Epilogue::template store<Space::kShared>(sums, tile.from(row, column),
+                                           static_cast<Sum*>(shared) + row * pitch + column, pitch);
   ptx::cluster_arrive_after_shared_stores();
 
   // With a warp or two for each scheduler, every instruction of the loop shows in the time. So what
   // can be is worked out while the other blocks arrive.
-  const unsigned packs = ceil_div<unsigned>(max(tile.columns, 1), kPack);
+  const auto packs = ceil_div<unsigned>(max(tile.columns, 1), kPack);
   const unsigned patches =
       tile.columns > 0 ? packs * ceil_div<unsigned>(max(tile.rows, 0), kRows) : 0;
   float per_pack = __fdividef(1, static_cast<float>(packs));
@@ -54,23 +54,23 @@ __device__ void sum_in_cluster(const Epilogue& epilogue, const Sums& sums, const
     const auto top = static_cast<int>(down * kRows);
     const auto left = static_cast<int>((patch - down * packs) * kPack);
     Accumulators<Sum, Spacing<kRows, kRows>, Spacing<kPack, kPack>> total{};
-    // Each block starts at its own sums, so that no two read from the same block at once.
-    unsigned source = rank;
-    const auto read_next = [&](Pack<Sum, kPack>(&parts)[kRows]) {
-      // Rows that don't exist lie within the buffer too, and are not stored.
+    // Returns the next block. Rows that don't exist lie within the buffer too, and are not stored.
+    const auto read_from = [&](unsigned source, Pack<Sum, kPack>(&parts)[kRows]) {
       const std::uint32_t first =
           ptx::address_in_block(own + (top * pitch + left) * sizeof(Sum), source);
 #pragma unroll
       for (int i = 0; i < kRows; ++i)
         parts[i] =
             copy_bits<Pack<Sum, kPack>>(ptx::load_from_cluster(first + i * pitch * sizeof(Sum)));
-      source = source + team.rank_stride == end_rank ? first_rank : source + team.rank_stride;
+      return source + team.rank_stride == end_rank ? first_rank : source + team.rank_stride;
     };
+    // Each block starts at its own sums, so that no two read from the same block at once.
+    unsigned source = rank;
 #pragma unroll 1
     do {
       Pack<Sum, kPack> parts[2][kRows] = {};
-      read_next(parts[0]);
-      if (source != rank) read_next(parts[1]);
+      source = read_from(source, parts[0]);
+      if (source != rank) source = read_from(source, parts[1]);
 #pragma unroll
       for (const auto& part : parts)
         total.for_each(tile, [&](Sum& sum, int i, int j) { sum += part[i].lanes[j]; });

@@ -5,12 +5,15 @@
 
 #include <type_traits>
 
+#include "device/scalars.hpp"
 #include "kernels/cuda/common/activation.cuh"
 #include "kernels/cuda/common/output.hpp"
 #include "kernels/cuda/common/types.cuh"
 #include "kernels/cuda/ptx/global.cuh"
 
 namespace gemmflops::gpu {
+
+enum class Space : std::uint8_t { kGlobal, kShared };
 
 /// The arguments only keep code out of a kernel that can't need it: whether there may be scales,
 /// and the types besides `Sum` that C and the bias may have.
@@ -109,7 +112,7 @@ struct Epilogue : Output {
       if ((desc.stride | desc.depth) % Sums::Across::kRun == 0) [[likely]] {
         store(sums, place, first, desc.stride);
       } else {
-        store<1>(sums, place, first, desc.stride);
+        store<Space::kGlobal, 1>(sums, place, first, desc.stride);
       }
     });
   }
@@ -122,7 +125,8 @@ struct Epilogue : Output {
   }
 
   /// Each run of neighbours, up to `kLongestRun`, must be aligned, and goes out in one store.
-  template <int kLongestRun = 4, class Sums, class Element, class Stride>
+  template <Space kTo = Space::kGlobal, int kLongestRun = 4, class Sums, class Element,
+            class Stride>
   __device__ static void store(const Sums& sums, const Place& place, Element* first,
                                Stride stride) {
     using Down = typename Sums::Down;
@@ -139,12 +143,23 @@ struct Epilogue : Output {
 #pragma unroll
         for (int lane = 0; lane < kRun; ++lane)
           run.lanes[lane] = static_cast<Element>(sums.values[i][j + lane]);
-        if (Across::at(j) < columns) *reinterpret_cast<decltype(run)*>(row + Across::at(j)) = run;
+        if (Across::at(j) < columns) store_whole<kTo>(row + Across::at(j), run);
       });
     }
   }
 
  private:
+  /// Left to itself, the compiler splits some runs in global memory into single elements.
+  template <Space kTo, class Element, int kRun>
+  __device__ static void store_whole(Element* first, const Pack<Element, kRun>& run) {
+    if constexpr (kTo == Space::kGlobal && kRun > 1 && sizeof run >= 8) {
+      using Words = std::conditional_t<sizeof run == 8, uint2, uint4>;
+      ptx::store_global(first, copy_bits<Words>(run));
+    } else {
+      *reinterpret_cast<Pack<Element, kRun>*>(first) = run;
+    }
+  }
+
   /// Returns the factor that is the same for all the sums, and so is left to go with alpha.
   template <class Sums>
   __device__ float apply_scales(Sums& sums, const Place& place) const {

@@ -1,10 +1,22 @@
-// Global memory: a prefetch, and counters through which blocks hand data to each other.
+// Global memory: a prefetch, wide stores, and counters through which blocks hand data to each
+// other.
 #pragma once
 
 namespace gemmflops::gpu::ptx {
 
 __device__ inline void prefetch_l1(const void* address) {
   asm volatile("prefetch.global.L1 [%0];" ::"l"(address));
+}
+
+__device__ inline void store_global(void* target, uint2 words) {
+  asm volatile("st.global.v2.u32 [%0], {%1, %2};" ::"l"(target), "r"(words.x), "r"(words.y)
+               : "memory");
+}
+
+__device__ inline void store_global(void* target, uint4 words) {
+  asm volatile("st.global.v4.u32 [%0], {%1, %2, %3, %4};" ::"l"(target), "r"(words.x), "r"(words.y),
+               "r"(words.z), "r"(words.w)
+               : "memory");
 }
 
 __device__ inline int load_acquire(const unsigned& counter) {

@@ -183,7 +183,7 @@ std::vector<NativeKernel> suitable_kernels(const Problem& problem, const DeviceI
   using enum NativeKernel;
   const int capability = gpu.compute_capability;
   const std::optional<NativeKernel> mma = mma_kernel_for(problem.dtype, gpu);
-  constexpr Index kMostGemvRows = 32;
+  constexpr Index kMostGemvRows = 16;
   if (problem.dtype == Dtype::kFp32) {
     if (gpu.usable_capability() < 80 || problem.m > kMostGemvRows * problem.experts)
       return {kRegister};

@@ -40,20 +40,20 @@ struct CostModel {
   // clang-format off
   // In the order of KernelCosts' members.
   KernelCosts of_wgmma{1947.8, 198.7, 0.940, 3.33, 1327.1, 0.0280, 0.403, 1.11, 1309.8, 0.0625, 1.10, 0.0346, 1.53};
-  KernelCosts of_mma{1906.4, 590.5, 0.971, 3.37, 1494.0, 0.0896, 1.02, 1.28, 1008.9, 0.0949, 1.02, 0.0337, 0.813};
-  KernelCosts of_register{4316.7, 1283.8, 0.982, 1.95, 117.7, 0.0884, 1.18, 1.29, 871.6, 0.132, 0.652, 0.0767, 0.273};
-  KernelCosts of_gemv{397.2, 245.0, 4.11, 0.511, 1154.5, 0.139, 1.06, 1.33, 4481.0, 0.00416, 0.891, 0.00334, 7.05};
+  KernelCosts of_mma{1842.2, 534.7, 0.971, 3.48, 2588.9, 0.0609, 1.02, 1.10, 1027.0, 0.104, 1.00, 0.0307, 0.365};
+  KernelCosts of_register{3047.0, 1232.8, 0.982, 1.96, 961.2, 0.0509, 1.18, 1.20, 1572.1, 0.112, 0.686, 0.0669, 0.416};
+  KernelCosts of_gemv{453.3, 327.3, 4.01, 0.467, 1472.6, 0.131, 1.06, 1.18, 5087.3, 0.00412, 0.897, 0.00336, 6.91};
 
   // Factors: a step's time over that of its arithmetic at the peak, for each row of a table.
-  std::array<double, kRegisterTiles.size()> register_pace{1.11, 1.24, 1.25, 1.19, 1.46, 1.55, 1.20};
-  std::array<double, kMmaTiles.size()> mma_pace{1.05, 1.14, 1.10, 0.902, 0.841, 0.804, 1.94, 2.55, 2.50, 3.87, 1.90, 2.40, 2.80, 1.90, 2.40, 2.80, 1.90, 2.40, 2.80, 2.40, 2.80, 2.40, 2.80, 2.40, 2.80};
+  std::array<double, kRegisterTiles.size()> register_pace{1.13, 1.21, 1.26, 1.21, 1.48, 1.55, 1.20};
+  std::array<double, kMmaTiles.size()> mma_pace{1.05, 1.11, 1.11, 0.902, 0.841, 0.804, 2.15, 2.53, 2.57, 2.35, 1.90, 2.40, 2.80, 1.90, 2.40, 2.80, 1.90, 2.40, 2.80, 2.40, 2.80, 2.40, 2.80, 2.40, 2.80};
   std::array<double, kTuringTiles.size()> turing_pace{2.40, 4.00, 2.40, 4.00};
-  std::array<double, kGemvTiles.size()> gemv_pace{3.25, 2.07, 1.78};
+  std::array<double, kGemvTiles.size()> gemv_pace{3.00, 2.01, 1.76};
   // clang-format on
-  double tiled_pace = 6.79;
+  double tiled_pace = 6.37;
   /// Factors, for each operand that lies the less convenient way.
-  double register_k_major = 1.07;
-  double register_unaligned = 1.30;
+  double register_k_major = 1.06;
+  double register_unaligned = 1.23;
   double mma_mn_major = 1.03;
 
   /// wgmma's reads of shared memory, for each line: as a limit, and as power that slows the clock.
