@@ -1,6 +1,6 @@
 // Split-K within a cluster. Each block leaves its sums in its own shared memory. Then the blocks
-// share out the tile, and each reads its part from all of them, adds in a fixed order,
-// and runs the epilogue. There is no second kernel, and no trip through L2.
+// share out the tile, and each reads its part from all of them, adds in a fixed order, and runs the
+// epilogue. There is no second kernel, and no trip through L2.
 #pragma once
 
 #include "device/scalars.hpp"

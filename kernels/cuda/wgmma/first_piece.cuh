@@ -1,4 +1,4 @@
-// A block that takes a whole SM can't set itself up beside the kernel before, and would spend 1500
+// A block that takes a whole SM can't set itself up beside the kernel before, and would spend 1000
 // cycles on finding its first piece. That follows from the shape and the tiling alone, so the host
 // works it out once, in a table with a line for each block and operand.
 #pragma once

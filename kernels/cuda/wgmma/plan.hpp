@@ -27,8 +27,7 @@ struct WgmmaGrid {
 };
 
 /// How TMA loads one block's part of a tile of A or B: in one box if it is K-major, and otherwise
-/// in one for each of its blocks of rows. Blocks that share the tile each load a part of every
-/// box.
+/// in one for each of its blocks of rows. Blocks that share the tile each load a part of every box.
 ///
 /// TMA is slow to fill in rows beyond the edge, and whatever lies in their place only reaches parts
 /// of C that don't exist. So the last tile leaves out its last boxes, or has a map with a short
@@ -41,8 +40,8 @@ struct LoadPlan {
   ptx::Eviction eviction;
 };
 
-/// The first read of each 64 bytes of arguments
-/// stalls a warp for some 130 cycles, so all that the first loads need lies in the first 48.
+/// The first read of each 64 bytes of arguments stalls a warp for some 130 cycles. So what the
+/// first loads need lies in the first 48, which share those with the driver's own.
 struct WgmmaPlan {
   /// See first_piece.cuh. Null with experts.
   const std::uint32_t* first_pieces;

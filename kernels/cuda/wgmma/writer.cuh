@@ -3,8 +3,8 @@
 // tile's end. As much of the rest as can waits in registers, and goes out chunk by chunk while the
 // next tile is multiplied.
 //
-// Each launch finds the instruction cache cold, so a block with few tiles spends more on fetching
-// all that than it gains. It takes a short path of plain stores.
+// A block with few tiles spends more on all that code than it gains. It takes a short path of plain
+// stores.
 #pragma once
 
 #include "device/scalars.hpp"
