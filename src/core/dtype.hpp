@@ -40,9 +40,10 @@ struct DtypeInfo {
   std::array<std::string_view, 3> aliases;
 };
 
+// CUDA 12's nvcc can't evaluate std::to_array on these.
 inline constexpr auto kDtypes = [] {
   using enum Scalar;
-  return std::to_array<DtypeInfo>({
+  return std::array<DtypeInfo, 9>{{
       {Dtype::kFp64, "fp64", kF64, kF64, kF64, kF64, {"double", "float64", "f64"}},
       {Dtype::kFp32, "fp32", kF32, kF32, kF32, kF32, {"float", "float32", "f32"}},
       {Dtype::kTf32, "tf32", kTf32, kTf32, kF32, kF32, {}},
@@ -52,7 +53,7 @@ inline constexpr auto kDtypes = [] {
       {Dtype::kFp8Fast, "fp8-fast", kE4m3, kE4m3, kF32, kBf16, {}},
       {Dtype::kInt8, "int8", kI8, kI8, kI32, kI32, {"i8"}},
       {Dtype::kFp8E5m2, "fp8-e5m2", kE5m2, kE4m3, kF32, kBf16, {"e5m2"}},
-  });
+  }};
 }();
 
 constexpr const DtypeInfo& describe(Dtype dtype) {

@@ -164,10 +164,10 @@ class TileWriter {
           words[i] =
               copy_bits<std::uint32_t>(Config::kTurns ? parameters_.epilogue.alpha * sum : sum);
         } else if constexpr (std::is_same_v<decltype(type), __half>) {
-          const float* pair = &sums.values[word % 2][word / 2 * 2];
+          const auto* pair = &sums.values[word % 2][word / 2 * 2];
           words[i] = copy_bits<std::uint32_t>(__floats2half2_rn(pair[0], pair[1]));
         } else {
-          const float* pair = &sums.values[word % 2][word / 2 * 2];
+          const auto* pair = &sums.values[word % 2][word / 2 * 2];
           words[i] = copy_bits<std::uint32_t>(__floats2bfloat162_rn(pair[0], pair[1]));
         }
       }
