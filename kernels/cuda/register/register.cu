@@ -70,10 +70,12 @@ __device__ void add_outer_product(T (&sums)[kRows][kColumns], const T (&a)[kRows
   }
 }
 
-/// Reading single elements takes more registers than two large blocks have.
+/// Reading single elements takes more registers than two large blocks have, or on 10.0 than four
+/// small ones.
 template <class S>
 constexpr int blocks_per_sm(Access access) {
-  return access == Access::kElements && S::kThreads == 256 ? 1 : S::kBlocksPerSm;
+  if (access != Access::kElements) return S::kBlocksPerSm;
+  return S::kThreads == 256 ? 1 : std::min(S::kBlocksPerSm, GEMMFLOPS_ARCH == 100 ? 3 : 4);
 }
 
 template <class S, Access kAccessA, Access kAccessB, class T = typename S::Value>
