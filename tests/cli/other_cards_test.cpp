@@ -16,7 +16,8 @@ class Owner {
   [[nodiscard]] Finished run(const std::string& arguments) const {
     return shell.run(
         fmt::format("RIG_CARDS='{}' LD_LIBRARY_PATH=$FAKE_DRIVER:$LD_LIBRARY_PATH "
-                    "env -u CUDA_VISIBLE_DEVICES gemmflops_rig {}",
+                    "env -u CUDA_VISIBLE_DEVICES -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE "
+                    "gemmflops_rig {}",
                     cards_, arguments));
   }
 
