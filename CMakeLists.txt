@@ -93,6 +93,18 @@ list(FILTER unhurried INCLUDE REGEX
   "^src/(analyze|report|results|run)/|^src/plan/[^/]*$|^src/plan/model/|/cmd/[^/]*$")
 set_property(SOURCE ${unhurried} APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
 
+# Reading these takes a quarter of the host code's build. Files with options of their own for
+# arithmetic can't share them.
+foreach(target gemmflops_lib gemmflops_cli)
+  foreach(header algorithm array chrono cmath filesystem functional map memory optional set span
+          string vector fmt/format.h fmt/ranges.h)
+    target_precompile_headers(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:<${header}$<ANGLE-R>>")
+  endforeach()
+endforeach()
+set(arithmetic ${sources})
+list(FILTER arithmetic INCLUDE REGEX "/cpu/|/probe/precision")
+set_source_files_properties(${arithmetic} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+
 add_executable(gemmflops cmd/main.cpp)
 target_link_libraries(gemmflops PRIVATE gemmflops_cli)
 include(cmake/Install.cmake)

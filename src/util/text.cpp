@@ -74,7 +74,7 @@ std::string figure(std::optional<double> value) {
   const int whole_digits = size > 0 ? static_cast<int>(std::floor(std::log10(size))) + 1 : 1;
   std::string text = fmt::format("{:.{}f}", size, std::clamp(4 - whole_digits, 0, 9));
   for (std::size_t end = std::min(text.find('.'), text.size()); end > 3; end -= 3) {
-    text.insert(end - 3, ",");
+    text.insert(end - 3, 1, ',');
   }
   return *value < 0 ? '-' + text : text;
 }
