@@ -63,12 +63,12 @@ set_source_files_properties(src/device/cpu/cpu_fill.cpp
 
 if(GEMMFLOPS_CUDA_VERSION)
   # Only these have architectures of their own.
-  set(wgmma_sources ${gpu_sources})
-  list(FILTER wgmma_sources INCLUDE REGEX "cuda/(wgmma|split/)")
-  list(REMOVE_ITEM gpu_sources ${wgmma_sources})
+  set(hopper_sources ${gpu_sources})
+  list(FILTER hopper_sources INCLUDE REGEX "cuda/(wgmma|(persistent|dmma|ffma|split)/)")
+  list(REMOVE_ITEM gpu_sources ${hopper_sources})
   if(GEMMFLOPS_WGMMA)
     list(REMOVE_ITEM gpu_sources kernels/cuda/without_wgmma.cpp)
-    add_library(hopper_kernels OBJECT ${wgmma_sources})
+    add_library(hopper_kernels OBJECT ${hopper_sources})
     target_link_libraries(hopper_kernels PRIVATE gemmflops_options fmt::fmt)
     target_include_directories(hopper_kernels SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
     set_target_properties(hopper_kernels PROPERTIES CUDA_ARCHITECTURES 90a-real)

@@ -26,5 +26,7 @@ Launcher register_launcher(const Problem& problem, const Tiling& tiling, Device&
 Launcher gemv_launcher(const Problem& problem, const Tiling& tiling, Device& device);
 Launcher mma_launcher(const Problem& problem, const Tiling& tiling, Device& device);
 Launcher wgmma_launcher(const Problem& problem, const Tiling& tiling, Device& device);
+Launcher dmma_launcher(const Problem& problem, const Tiling& tiling, Device& device);
+Launcher ffma_launcher(const Problem& problem, const Tiling& tiling, Device& device);
 
 }  // namespace gemmflops::gpu

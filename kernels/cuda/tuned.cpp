@@ -21,9 +21,11 @@ std::vector<Launcher> prepare_one(NativeKernel kernel, const Problem& problem, D
 
 std::vector<Launcher> prepare_shortlist(const Problem& problem, Device& device, std::size_t count) {
   const DeviceInfo& gpu = device.info();
-  const Index free_at_first = count > 1 ? device.free_bytes() : 0;
+  const Index free_at_first = device.free_bytes();
+  const std::vector<Tiling> tilings =
+      within_memory(native_tilings(problem, gpu), problem, free_at_first);
   std::vector<Launcher> launchers;
-  for (const Tiling& tiling : shortlist(native_tilings(problem, gpu), problem, gpu, count)) {
+  for (const Tiling& tiling : shortlist(tilings, problem, gpu, count)) {
     try {
       launchers.push_back(with_shortfall(launcher_for(problem, tiling, device), problem, gpu));
     } catch (const OutOfMemory&) {
@@ -51,6 +53,10 @@ Launcher launcher_for(const Problem& problem, const Tiling& tiling, Device& devi
       return mma_launcher(problem, tiling, device);
     case NativeKernel::kWgmma:
       return wgmma_launcher(problem, tiling, device);
+    case NativeKernel::kDmma:
+      return dmma_launcher(problem, tiling, device);
+    case NativeKernel::kFfma:
+      return ffma_launcher(problem, tiling, device);
     default:
       return prepare_tiled(problem, device).at(0);
   }

@@ -1,4 +1,4 @@
-// Stands in for all that is built on wgmma, in a build for cards that lack it.
+// Stands in for the kernels that need Hopper's own instructions, in a build for other cards.
 #include "device/cuda/open_cuda.hpp"
 #include "kernels/cuda/gpu_kernels.hpp"
 #include "kernels/cuda/split/split.hpp"
@@ -12,6 +12,8 @@ constexpr const char* kLeftOut = "this build is for another card; scripts/run bu
 Launcher gpu::wgmma_launcher(const Problem&, const Tiling&, Device&) {
   throw Unsupported(kLeftOut);
 }
+Launcher gpu::dmma_launcher(const Problem&, const Tiling&, Device&) { throw Unsupported(kLeftOut); }
+Launcher gpu::ffma_launcher(const Problem&, const Tiling&, Device&) { throw Unsupported(kLeftOut); }
 Launcher gpu::split_launcher(const Problem&, const Tiling&, Device&) {
   throw Unsupported(kLeftOut);
 }

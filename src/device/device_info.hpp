@@ -28,7 +28,7 @@ struct DeviceInfo {
   Index cache_bytes = 0;
   /// Whether a kernel in a graph can start before the one before it ends, as from CUDA 12.3.
   bool overlaps_in_graphs = false;
-  /// Set on a Hopper card that can't load the wgmma kernel, which has no PTX.
+  /// Set on a Hopper card that can't load the persistent kernel, which has no PTX.
   bool lacks_wgmma_code = false;
   std::optional<std::string> uuid;
   std::optional<std::string> pci;

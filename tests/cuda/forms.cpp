@@ -8,7 +8,7 @@
 #include <stdexcept>
 
 #include "kernels/cuda/mma/tiles.hpp"
-#include "kernels/cuda/wgmma/tiles.hpp"
+#include "kernels/cuda/persistent/layout.hpp"
 #include "kernels/registry.hpp"
 #include "tests/support/cases.hpp"
 
@@ -23,7 +23,7 @@ std::array<std::string, 2> traits_of(const Tiling& tiling) {
   Tiling alike = tiling;
   alike.splits = std::min(tiling.splits, 2);
   alike.stream_k.shares = std::min(tiling.stream_k.shares, 2);
-  if (tiling.kernel == NativeKernel::kWgmma) alike.columns = 0;
+  if (is_persistent(tiling.kernel)) alike.columns = 0;
   return {fmt::format("{} {}x{} {}", tiling.kernel_name(), tiling.rows, tiling.columns,
                       static_cast<int>(tiling.arithmetic)),
           full_name(alike)};
@@ -47,7 +47,7 @@ std::vector<Tiling> cover(std::vector<Tiling> tilings, std::set<std::string>& se
 }
 
 LeastCase least_case(const Tiling& model, Problem problem, const DeviceInfo& card) {
-  const Index stages = model.kernel == NativeKernel::kWgmma ? gpu::SharedLayout(model).stages : 4;
+  const Index stages = is_persistent(model.kernel) ? gpu::SharedLayout(model).stages : 4;
   const Index longest = problem.k;
   problem.m = Index{model.rows} * model.cluster_down;
   problem.n = Index{model.columns} * model.cluster_across;
@@ -85,6 +85,10 @@ std::vector<Tiling> all_tilings(const Problem& problem, const DeviceInfo& card) 
   if (gpu::mma_kernel_for(problem.dtype, card) == NativeKernel::kMma) add(NativeKernel::kMma);
   if (card.usable_capability() <= gpu::kLastTuringCapability) add(NativeKernel::kTuringMma);
   if (takes("wgmma")) add(NativeKernel::kWgmma);
+  if (card.compute_capability == 90 && !card.lacks_wgmma_code) {
+    if (problem.dtype == Dtype::kFp64) add(NativeKernel::kDmma);
+    if (problem.dtype == Dtype::kFp32) add(NativeKernel::kFfma);
+  }
   if (card.usable_capability() >= 80 && problem.m < 300) add(NativeKernel::kGemv);
   return all;
 }

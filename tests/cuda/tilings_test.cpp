@@ -5,7 +5,7 @@
 
 #include "device/grids.hpp"
 #include "kernels/cuda/gpu_kernels.hpp"
-#include "kernels/cuda/wgmma/tiles.hpp"
+#include "kernels/cuda/persistent/layout.hpp"
 #include "tests/cuda/forms.hpp"
 #include "tests/support/cases.hpp"
 #include "tests/support/planted.hpp"
@@ -98,8 +98,11 @@ TEST(LeastCases, HaveEveryTileOnLittleWork) {
 // The second tile reuses the shared memory through which the first is still being written out.
 TEST_F(Tilings, SmallBatchGivesABlockASecondTile) {
   if (gpu().info().compute_capability != 90) GTEST_SKIP() << "needs wgmma";
-  const Problem problem{Dtype::kBf16, {}, 128, 256, 64, gpu().info().processors + 1};
-  expect_one_right(problem, "wgmma 128x256x64");
+  const Index batch = gpu().info().processors + 1;
+  expect_one_right({Dtype::kBf16, {}, 128, 256, 64, batch}, "wgmma 128x256x64");
+  expect_one_right({Dtype::kFp32, {}, 128, 32, 32, batch}, "ffma 128x32x32");
+  // TMA stores only for a block with more than a few tiles.
+  expect_one_right({Dtype::kFp64, {}, 32, 32, 16, gpu::kFewTiles * batch}, "dmma 32x32x16");
 }
 
 // A cluster for every four SMs is more than the card holds, so the last ones run as pairs.

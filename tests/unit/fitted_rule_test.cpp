@@ -2,7 +2,10 @@
 #include <gtest/gtest.h>
 
 #include <filesystem>
+#include <fstream>
 
+#include "tests/support/scripted_gpu.hpp"
+#include "tests/support/shell.hpp"
 #include "tools/refit/timings.hpp"
 
 namespace gemmflops::test {
@@ -25,6 +28,33 @@ TEST(FittedRule, LosesLittleOnShapesThatItHasNotSeen) {
     EXPECT_LT(large_losses, 25) << file;
   }
   EXPECT_GT(files, 0);
+}
+
+TEST(FittedRule, TimesOfOtherCardsKernelsAreReadBackOnceEach) {
+  const Shell shell;
+  const std::filesystem::path path = shell.folder() / "timings.csv";
+  using enum gpu::NativeKernel;
+  for (const auto& [dtype, on_hopper, elsewhere] :
+       {std::tuple{Dtype::kFp64, kDmma, kMma}, {Dtype::kFp32, kFfma, kRegister}}) {
+    const Problem problem{dtype, {}, 1024, 1024, 1024};
+    const std::vector<DeviceInfo> views = refit::views_of(h100_sxm(), problem);
+    ASSERT_EQ(views.size(), 2U);
+    std::ofstream file(path);
+    file << refit::kTimingsHeader << '\n';
+    for (const DeviceInfo& card : views) {
+      const gpu::Tiling first =
+          gpu::first_choice(gpu::native_tilings(problem, card), problem, card);
+      file << refit::timings_line({"square", problem, card, 0, {{first, 50}}});
+    }
+    file.close();
+
+    std::vector<gpu::NativeKernel> kernels;
+    for (const refit::TimedShape& shape : refit::read_timings(path)) {
+      for (const refit::Timed& timed : shape.tilings) kernels.push_back(timed.tiling.kernel);
+    }
+    EXPECT_EQ(kernels, std::vector({on_hopper, elsewhere}));
+  }
+  EXPECT_EQ(refit::views_of(h100_sxm(), {Dtype::kBf16, {}}).size(), 1U);
 }
 
 }  // namespace

@@ -1,8 +1,8 @@
 // The method, driven by a scripted GPU.
 #include <set>
 
+#include "kernels/cuda/persistent/launcher.hpp"
 #include "kernels/cuda/tiling/rules.hpp"
-#include "kernels/cuda/wgmma/wgmma.hpp"
 #include "kernels/registry.hpp"
 #include "tests/support/cases.hpp"
 #include "tests/support/planted.hpp"
@@ -140,7 +140,7 @@ TEST_F(Measure, ARowNamesAToolkitThatSlowsItsKernel) {
     const Launch launch = [](const Operands& operands, void* /*stream*/) {
       planted_on_cpu(Bug::kNone, kTiny, operands);
     };
-    const Launcher launcher{"tile", launch, std::nullopt, gpu::wgmma_toolkit_caveat(cuda_version)};
+    const Launcher launcher{"tile", launch, std::nullopt, gpu::toolkit_caveat(cuda_version)};
     kernels_ = {{"wgmma", DeviceKind::kGpu, "", any_problem(),
                  [=](const Problem&, Device&) { return std::vector{launcher}; }}};
     return row_of(h100_, kTiny, defaults({"wgmma"}));

@@ -5,8 +5,8 @@
 #include <set>
 
 #include "kernels/cuda/tiling/occupancy.hpp"
+#include "kernels/cuda/tiling/rotation.hpp"
 #include "kernels/cuda/tiling/rules.hpp"
-#include "kernels/cuda/tiling/scheduler.hpp"
 #include "kernels/cuda/wgmma/tiles.hpp"
 #include "kernels/registry.hpp"
 #include "tests/support/cases.hpp"
@@ -73,8 +73,10 @@ TEST(Tuned, TakesTheBestUnitThatACardHas) {
     return choice({dtype, {}, 4097, 4097, 4097}, gpu_info("Card", capability, 80, 1500)).kernel;
   };
   EXPECT_EQ(kernel(Dtype::kFp8, 90), NativeKernel::kWgmma);
-  EXPECT_EQ(kernel(Dtype::kFp32, 90), NativeKernel::kRegister);
-  EXPECT_EQ(kernel(Dtype::kFp64, 90), NativeKernel::kMma);
+  EXPECT_EQ(kernel(Dtype::kFp32, 90), NativeKernel::kFfma);
+  EXPECT_EQ(kernel(Dtype::kFp32, 80), NativeKernel::kRegister);
+  EXPECT_EQ(kernel(Dtype::kFp64, 90), NativeKernel::kDmma);
+  EXPECT_EQ(kernel(Dtype::kFp64, 80), NativeKernel::kMma);
   EXPECT_EQ(kernel(Dtype::kFp64, 89), NativeKernel::kRegister);
   EXPECT_EQ(kernel(Dtype::kBf16, 120), NativeKernel::kMma);
   EXPECT_EQ(kernel(Dtype::kBf16, 75), NativeKernel::kTiled);
@@ -97,6 +99,7 @@ TEST(Tuned, UsesNoInstructionThatTheLoadedCodeLacks) {
       for (const Tiling& tiling : gpu::native_tilings({type.dtype, kNt, 16, 512, 8192}, card)) {
         const bool needs_80 =
             tiling.kernel == NativeKernel::kMma || tiling.kernel == NativeKernel::kGemv;
+        EXPECT_FALSE(is_persistent(tiling.kernel)) << type.name;
         EXPECT_TRUE(!tiling.sums_in_cluster && (!needs_80 || (code == 80 && !is_fp8(type.dtype))))
             << type.name << ' ' << tiling.kernel_name() << ' ' << tiling.name();
       }
@@ -163,10 +166,24 @@ TEST(Tilings, TheFirstChoiceComputesLittleThatIsNotInC) {
     const Problem problem{
         round % 2 == 0 ? Dtype::kBf16 : Dtype::kFp32, kNt, side(), side(), 8192, 8};
     const Tiling tiling = choice(problem);
-    EXPECT_LE(round_up<Index>(problem.m, tiling.rows) * round_up<Index>(problem.n, tiling.columns),
+    const Problem product = as_multiplied(problem, tiling.arithmetic);
+    EXPECT_LE(round_up<Index>(product.m, tiling.rows) * round_up<Index>(product.n, tiling.columns),
               2 * problem.m * problem.n)
         << problem.m << 'x' << problem.n << ' ' << tiling.name();
   }
+}
+
+TEST(Tilings, AKernelThatCopiesGivesWayWhereTheCopyDoesNotFit) {
+  const auto kernel_with = [](Dtype dtype, Index free_bytes) {
+    const Problem odd_rows{dtype, {}, 3000000, 4096, 4097};
+    const std::vector<Tiling> tilings =
+        gpu::within_memory(gpu::native_tilings(odd_rows, h100_sxm()), odd_rows, free_bytes);
+    return gpu::first_choice(tilings, odd_rows, h100_sxm()).kernel;
+  };
+  EXPECT_EQ(kernel_with(Dtype::kFp32, Index{60} << 30), NativeKernel::kFfma);
+  EXPECT_EQ(kernel_with(Dtype::kFp32, Index{6} << 30), NativeKernel::kRegister);
+  // `out_of_memory` says more than a speed without tensor cores would.
+  EXPECT_EQ(kernel_with(Dtype::kBf16, Index{6} << 30), NativeKernel::kWgmma);
 }
 
 TEST(Support, RefusesWhatAKernelDoesNotName) {
@@ -241,8 +258,10 @@ TEST(Scheduler, WorkersThatStayTakeEachPieceOnce) {
       const auto workers =
           static_cast<unsigned>(std::min<Index>(scheduler.pieces(), 132 / tiling.cluster_blocks()));
       std::vector<int> visits(static_cast<std::size_t>(scheduler.pieces()));
+      const auto rotation = static_cast<unsigned>(round % 2 == 0 ? 0 : random() % workers);
       for (unsigned worker = 0; worker < workers; ++worker) {
-        for (unsigned at = worker; at < scheduler.pieces(); at = scheduler.after(at, workers)) {
+        for (unsigned at = worker; at < scheduler.pieces();
+             at = scheduler.after(at, workers, rotation)) {
           ++visits[at];
         }
       }
@@ -250,6 +269,23 @@ TEST(Scheduler, WorkersThatStayTakeEachPieceOnce) {
     }
   }
   EXPECT_GT(tails, 1000);
+}
+
+// Each matrix has a whole tile above a low one, so even workers would get all the whole ones.
+TEST(Scheduler, RotationSharesOutTheTilesAtAnEdge) {
+  constexpr unsigned kWorkers = 132;
+  const Tiling tiling{gpu::NativeKernel::kWgmma, 128, 128, 64};
+  const Problem ragged{Dtype::kBf16, kNt, 192, 128, 512, 2 * kWorkers};
+  const gpu::TileScheduler scheduler(ragged, tiling);
+  const unsigned rotation = gpu::best_rotation(ragged, tiling, kWorkers);
+  for (unsigned worker = 0; worker < kWorkers; ++worker) {
+    int rows = 0;
+    for (unsigned at = worker; at < scheduler.pieces();
+         at = scheduler.after(at, kWorkers, rotation))
+      rows += scheduler.at(at).tile.rows;
+    ASSERT_EQ(rows, 2 * ragged.m) << worker;
+  }
+  EXPECT_EQ(gpu::best_rotation({Dtype::kBf16, kNt, 4096, 4096, 4096}, tiling, kWorkers), 0U);
 }
 
 // Both ways of numbering: a block for each piece, and workers that stay.

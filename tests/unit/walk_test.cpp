@@ -1,12 +1,13 @@
-// The host's side of wgmma's loads. A wrong count of bytes would hang a GPU, and this needs none.
+// The host's side of the persistent kernels' loads. A wrong count of bytes would hang a GPU, and
+// this needs none.
 #include <gtest/gtest.h>
 
 #include <numeric>
 #include <random>
 #include <set>
 
+#include "kernels/cuda/persistent/walk.hpp"
 #include "kernels/cuda/tiling/candidates.hpp"
-#include "kernels/cuda/wgmma/walk.hpp"
 #include "tests/support/scripted_gpu.hpp"
 
 namespace gemmflops::test {
@@ -24,7 +25,7 @@ std::vector<int> lines_written(const gpu::TileLoads& loads, int sharers) {
   return lines;
 }
 
-void expect_whole_stages(const gpu::WgmmaPlan& plan, unsigned first_block, int operand) {
+void expect_whole_stages(const gpu::PersistentPlan& plan, unsigned first_block, int operand) {
   const std::int32_t* const no_experts = nullptr;
   std::vector<gpu::TileLoads> loads;
   for (unsigned rank = 0; rank < plan.multicast_blocks(); ++rank) {
@@ -50,19 +51,25 @@ void expect_whole_stages(const gpu::WgmmaPlan& plan, unsigned first_block, int o
 TEST(TileWalk, EachBlockGetsTheLinesThatItAwaitsOnce) {
   std::mt19937 random(15);
   std::set<std::pair<int, int>> clusters;
-  for (std::size_t round = 0; round < 12; ++round) {
-    const auto side = [&] { return 8 * static_cast<Index>(1 + random() % 120); };
-    const Problem problem{Dtype::kBf16, layout_at(round % 4), side(), side(), 64};
-    for (const gpu::Tiling& tiling :
-         gpu::tilings_of(gpu::NativeKernel::kWgmma, problem, h100_sxm())) {
+  constexpr std::array kKernels{std::pair{gpu::NativeKernel::kWgmma, Dtype::kBf16},
+                                std::pair{gpu::NativeKernel::kDmma, Dtype::kFp64},
+                                std::pair{gpu::NativeKernel::kFfma, Dtype::kFp32}};
+  for (std::size_t round = 0; round < 36; ++round) {
+    const auto [kernel, dtype] = kKernels.at(round / 12);
+    // A few of the kernel's largest tiles.
+    const unsigned most = kernel == gpu::NativeKernel::kWgmma ? 120 : 36;
+    const auto side = [&] { return 8 * static_cast<Index>(1 + random() % most); };
+    const Problem given{dtype, layout_at(round % 4), side(), side(), 64};
+    for (const gpu::Tiling& tiling : gpu::tilings_of(kernel, given, h100_sxm())) {
+      const Problem problem = as_multiplied(given, tiling.arithmetic);
       SCOPED_TRACE(testing::Message() << problem.m << 'x' << problem.n << ' ' << tiling.name());
       clusters.emplace(tiling.cluster_down, tiling.cluster_across);
       const auto pieces = static_cast<unsigned>(gpu::TileScheduler(problem, tiling).pieces());
-      const gpu::WgmmaGrid whole{0, pieces, static_cast<unsigned>(tiling.cluster_across),
-                                 static_cast<unsigned>(tiling.cluster_down)};
-      for (const gpu::WgmmaGrid& grid :
+      const gpu::PersistentGrid whole{0, pieces, static_cast<unsigned>(tiling.cluster_across),
+                                      static_cast<unsigned>(tiling.cluster_down)};
+      for (const gpu::PersistentGrid& grid :
            {whole, tiling.multicast_blocks() == 4 ? whole.in_pairs(0) : whole}) {
-        const gpu::WgmmaPlan plan =
+        const gpu::PersistentPlan plan =
             gpu::plan_of(problem, tiling, gpu::inputs_of(problem, tiling.kernel), grid);
         for (unsigned block = 0; block < pieces * whole.sharers_of_a * whole.sharers_of_b;
              block += plan.multicast_blocks()) {

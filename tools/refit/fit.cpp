@@ -119,18 +119,17 @@ Constants descend(const std::vector<Shape>& shapes, double error_weight, double 
 }
 
 gpu::CostModel fit(const std::vector<TimedShape>& shapes) {
-  constexpr std::array<std::pair<double, double>, 9> kRounds{{{20, 0.4},
-                                                              {20, 0.4},
-                                                              {20, 0.3},
-                                                              {5, 0.3},
-                                                              {2, 0.2},
-                                                              {1, 0.2},
-                                                              {0.3, 0.15},
-                                                              {0.2, 0.1},
-                                                              {0.2, 0.05}}};
+  // Each round's weight of the error, and its reach.
+  std::vector<std::pair<double, double>> rounds{{20, 0.4}, {20, 0.4}, {20, 0.3},
+                                                {5, 0.3},  {2, 0.2},  {1, 0.2}};
+  // Those are for constants that are guesses. From a good model they lead to a worse one.
+  constexpr double kLossOfAGoodModel = 1.025;
+  const double loss = mean_loss(shapes, {});
+  if (loss < kLossOfAGoodModel) rounds.clear();
+  rounds.insert(rounds.end(), {{0.3, 0.15}, {0.2, 0.1}, {0.2, 0.1}, {0.2, 0.05}, {0.2, 0.05}});
   Constants constants = constants_of({});
-  fmt::print("the first choice loses {:.2f}%", 100 * (mean_loss(shapes, {}) - 1));
-  for (const auto& [error_weight, reach] : kRounds) {
+  fmt::print("the first choice loses {:.2f}%", 100 * (loss - 1));
+  for (const auto& [error_weight, reach] : rounds) {
     constants = moved(constants, descend(linearise(shapes, constants), error_weight, reach));
     fmt::print(", {:.2f}%", 100 * (mean_loss(shapes, model_of(constants)) - 1));
   }

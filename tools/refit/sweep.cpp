@@ -115,28 +115,30 @@ double time_cublas(const Problem& problem, Device& device, Stopwatch& stopwatch)
 
 void sweep(const std::string& file, bool with_cublas) {
   const std::unique_ptr<Device> device = open_device({DeviceKind::kGpu, 0, std::nullopt});
-  const DeviceInfo& card = device->info();
   Stopwatch stopwatch(*device);
   std::mt19937 random(1);
   fmt::print("{}\n", kTimingsHeader);
   for (TimedShape shape : read_timings(file)) {
     const Problem& problem = shape.problem;
     if (problem.total_bytes() > kPoolBytes) continue;
-    const gpu::Tiling first = gpu::first_choice(gpu::native_tilings(problem, card), problem, card);
-    const double expected =
-        gpu::estimate_cycles(problem, first, card) / card.max_clock_mhz.value_or(1);
-    if (expected > kLongestMicroseconds) continue;
-    stopwatch.set_up(problem, expected);
-    shape.card = card;
-    shape.tilings.clear();
-    const auto count =
-        static_cast<std::size_t>(std::clamp(kShapeMicroseconds / expected / 4, 6.0, 36.0));
-    for (const gpu::Tiling& tiling : worth_timing(problem, card, count, random))
-      shape.tilings.push_back(
-          {tiling, stopwatch.microseconds(gpu::launcher_for(problem, tiling, *device))});
-    shape.cublas_microseconds = with_cublas ? time_cublas(problem, *device, stopwatch) : 0;
-    fmt::print("{}", timings_line(shape));
-    static_cast<void>(std::fflush(stdout));
+    for (const DeviceInfo& card : views_of(device->info(), problem)) {
+      const gpu::Tiling first =
+          gpu::first_choice(gpu::native_tilings(problem, card), problem, card);
+      const double expected =
+          gpu::estimate_cycles(problem, first, card) / card.max_clock_mhz.value_or(1);
+      if (expected > kLongestMicroseconds) continue;
+      stopwatch.set_up(problem, expected);
+      shape.card = card;
+      shape.tilings.clear();
+      const auto count =
+          static_cast<std::size_t>(std::clamp(kShapeMicroseconds / expected / 4, 6.0, 36.0));
+      for (const gpu::Tiling& tiling : worth_timing(problem, card, count, random))
+        shape.tilings.push_back(
+            {tiling, stopwatch.microseconds(gpu::launcher_for(problem, tiling, *device))});
+      shape.cublas_microseconds = with_cublas ? time_cublas(problem, *device, stopwatch) : 0;
+      fmt::print("{}", timings_line(shape));
+      static_cast<void>(std::fflush(stdout));
+    }
   }
 }
 

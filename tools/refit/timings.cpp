@@ -83,9 +83,11 @@ TimedShape shape_of(const Record& record) {
     if (!time || *time <= 0) throw BadInput(fmt::format("{} is not a tiling's time", entry));
     by_code[entry.substr(0, mark)] = *time;
   }
-  for (const gpu::Tiling& tiling : gpu::native_tilings(shape.problem, shape.card)) {
-    const auto found = by_code.find(code_of(tiling));
-    if (found != by_code.end()) shape.tilings.push_back({tiling, found->second});
+  for (const DeviceInfo& view : views_of(shape.card, shape.problem)) {
+    for (const gpu::Tiling& tiling : gpu::native_tilings(shape.problem, view)) {
+      if (const auto time = by_code.extract(code_of(tiling)))
+        shape.tilings.push_back({tiling, time.mapped()});
+    }
   }
   return shape;
 }
@@ -100,6 +102,13 @@ const Timed& TimedShape::choice(const gpu::CostModel& model) const {
   return *std::ranges::min_element(tilings, {}, [&](const Timed& timed) {
     return gpu::estimate_cycles(problem, timed.tiling, card, model);
   });
+}
+
+std::vector<DeviceInfo> views_of(const DeviceInfo& card, const Problem& problem) {
+  std::vector views{card};
+  if (problem.dtype == Dtype::kFp32 || problem.dtype == Dtype::kFp64)
+    views.emplace_back(card).lacks_wgmma_code = true;
+  return views;
 }
 
 std::string timings_line(const TimedShape& shape) {

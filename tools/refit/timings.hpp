@@ -42,6 +42,11 @@ inline constexpr const char* kTimingsHeader =
     "label,dtype,layout,m,n,k,batch,scale,experts,sms,clock_mhz,gbytes_per_s,cache_mib,cublas_us,"
     "tilings_us";
 
+/// The Hopper card as each line of a shape sees it. In fp32 and fp64, a second line does without
+/// the persistent kernels: the times of `register` and `mma` are all that other cards' rule has to
+/// go by.
+std::vector<DeviceInfo> views_of(const DeviceInfo& card, const Problem& problem);
+
 std::string timings_line(const TimedShape& shape);
 
 /// Only the shape's columns are needed, so it reads a shape file too. Times of tilings that the

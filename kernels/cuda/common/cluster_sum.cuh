@@ -20,16 +20,23 @@ struct ClusterTeam {
   unsigned rank_stride;
 };
 
-/// `sums` lie `row` and `column` into `tile`. No thread may still be using `shared`.
+/// The sums at `own`, which lies in `tile`. No thread may still be using `shared`.
 template <class Epilogue, class Sums, class Sum = typename Sums::Sum>
-__device__ void sum_in_cluster(const Epilogue& epilogue, const Sums& sums, const Place& tile,
-                               int row, int column, void* shared, const ClusterTeam& team) {
+__device__ void leave_for_cluster(const Sums& sums, const Place& own, const Place& tile,
+                                  void* shared) {
+  const int pitch = cluster_sum_pitch(tile.columns);
+  const auto offset = static_cast<int>((own.row - tile.row) * pitch + (own.column - tile.column));
+  Epilogue::template store<Space::kShared>(sums, own, static_cast<Sum*>(shared) + offset, pitch);
+}
+
+/// The whole team calls it, after leave_for_cluster.
+template <class Sum, class Epilogue>
+__device__ void add_in_cluster(const Epilogue& epilogue, const Place& tile, const void* shared,
+                               const ClusterTeam& team) {
   constexpr int kPack = 16 / sizeof(Sum);
   // Rows that a thread takes at once, for more loads in flight.
   constexpr int kRows = 4;
   const int pitch = cluster_sum_pitch(tile.columns);
-  Epilogue::template store<Space::kShared>(sums, tile.from(row, column),
-                                           static_cast<Sum*>(shared) + row * pitch + column, pitch);
   ptx::cluster_arrive_after_shared_stores();
 
   // With a warp or two for each scheduler, every instruction of the loop shows in the time. So what
@@ -81,6 +88,14 @@ __device__ void sum_in_cluster(const Epilogue& epilogue, const Sums& sums, const
   // A block must not exit while another still reads its shared memory.
   ptx::cluster_arrive();
   ptx::cluster_wait();
+}
+
+/// Both at once, for sums that lie `row` and `column` into `tile`.
+template <class Epilogue, class Sums>
+__device__ void sum_in_cluster(const Epilogue& epilogue, const Sums& sums, const Place& tile,
+                               int row, int column, void* shared, const ClusterTeam& team) {
+  leave_for_cluster<Epilogue>(sums, tile.from(row, column), tile, shared);
+  add_in_cluster<typename Sums::Sum>(epilogue, tile, shared, team);
 }
 
 }  // namespace gemmflops::gpu

@@ -21,8 +21,9 @@ class FixupScratch {
     constexpr Index kMostColumns = 256;
     const Index tiles = Index{tiling.stream_k.tiles} * tiling.cluster_blocks();
     if (tiles == 0) return;
-    sums_ =
-        device.allocate(tiles * (1 + shares_) * tiling.rows * kMostColumns * problem.sum_size());
+    // Every warp has room for all its sums, whether or not the tile has their rows.
+    const Index rows = std::max(round_up(tiling.rows, 64), 128);
+    sums_ = device.allocate(tiles * (1 + shares_) * rows * kMostColumns * problem.sum_size());
     const Index arrival_bytes = tiles * kMostWarps * Index{sizeof(unsigned)};
     arrivals_ = device.allocate(arrival_bytes);
     device.set_bytes(arrivals_.get(), arrival_bytes, 0);

@@ -106,4 +106,14 @@ __device__ void mma(double* upper, double* lower, const double (&a)[2], const do
 #endif
 }
 
+/// Twice the k, for half the instructions. Needs 9.0.
+__device__ inline void mma_k8(double* upper, double* lower, const double (&a)[4],
+                              const double (&b)[2]) {
+  asm volatile(
+      "mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5, %6, %7},"
+      " {%8, %9}, {%0, %1, %2, %3};"
+      : "+d"(upper[0]), "+d"(upper[1]), "+d"(lower[0]), "+d"(lower[1])
+      : "d"(a[0]), "d"(a[1]), "d"(a[2]), "d"(a[3]), "d"(b[0]), "d"(b[1]));
+}
+
 }  // namespace gemmflops::gpu::ptx

@@ -29,6 +29,12 @@ __device__ inline float load_shared(std::uint32_t address) {
   return value;
 }
 
+__device__ inline double load_shared_double(std::uint32_t address) {
+  double value = 0;
+  asm volatile("ld.shared.f64 %0, [%1];" : "=d"(value) : "r"(address) : "memory");
+  return value;
+}
+
 __device__ inline float4 load_shared_four(std::uint32_t address) {
   float4 four{};
   asm volatile("ld.shared.v4.f32 {%0, %1, %2, %3}, [%4];"

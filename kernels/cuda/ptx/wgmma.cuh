@@ -34,16 +34,6 @@ __device__ void pin_registers(Sum (&sums)[2][kCount]) {
   }
 }
 
-template <int kRegisters>
-__device__ void setmaxnreg_inc() {
-  asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(kRegisters));
-}
-
-template <int kRegisters>
-__device__ void setmaxnreg_dec() {
-  asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(kRegisters));
-}
-
 /// Describes a tile in shared memory, in swizzled lines of 128 or 64 bytes. The fields count 16
 /// bytes: to the next 8 lines and, in an MN-major tile, to the next block, which is 64 lines on.
 template <std::uint32_t kLineBytes = 128>

@@ -9,16 +9,13 @@
 // registers, while this one is multiplied, and so does the next fragment from shared memory. One
 // __syncthreads a step swaps the stages.
 #include "kernels/cuda/common/block_kernel.cuh"
+#include "kernels/cuda/common/outer_product.cuh"
 #include "kernels/cuda/gpu_kernels.hpp"
 #include "kernels/cuda/register/loader.cuh"
 #include "kernels/cuda/register/tiles.hpp"
 
 namespace gemmflops::gpu {
 namespace {
-
-// A warp's lanes form a 4×8 grid, so most of them read what a neighbour reads.
-constexpr int kLanesDown = 4;
-constexpr int kLanesAcross = 8;
 
 template <std::size_t kIndex>
 struct Config {
@@ -55,21 +52,6 @@ __device__ void read_fragment(T (&fragment)[kCount], const T* first) {
   }
 }
 
-/// Back and forth, so that each multiply-add reuses an operand of the one before. One that doesn't
-/// reads three registers from two banks, which takes an extra cycle.
-template <class T, int kRows, int kColumns>
-__device__ void add_outer_product(T (&sums)[kRows][kColumns], const T (&a)[kRows],
-                                  const T (&b)[kColumns]) {
-#pragma unroll
-  for (int i = 0; i < kRows; ++i) {
-#pragma unroll
-    for (int step = 0; step < kColumns; ++step) {
-      const int j = i % 2 == 0 ? step : kColumns - 1 - step;
-      sums[i][j] += a[i] * b[j];
-    }
-  }
-}
-
 /// Reading single elements takes more registers than two large blocks have, or on 10.0 than four
 /// small ones.
 template <class S>
@@ -96,14 +78,10 @@ __global__ void __launch_bounds__(S::kThreads, blocks_per_sm<S>(kAccessA))
   LoaderB b(parameters.b_data, parameters.b, tile.b_matrix, tile.column, first_depth,
             stages + S::kSizeA);
 
-  // In this zigzag, adjacent lanes share a pack of B and lanes two apart share one of A. Shared
-  // memory serves such a warp in half the cycles.
   const auto warp = static_cast<int>(threadIdx.x / 32);
-  const auto lane = static_cast<int>(threadIdx.x % 32);
-  const int row =
-      warp / S::kWarpsAcross * kLanesDown * S::kThreadM + (lane / 16 * 2 + lane % 2) * S::kPack;
-  const int column =
-      warp % S::kWarpsAcross * kLanesAcross * S::kThreadN + lane / 2 % kLanesAcross * S::kPack;
+  const int2 lane = place_of_lane(static_cast<int>(threadIdx.x % 32));
+  const int row = warp / S::kWarpsAcross * kLanesDown * S::kThreadM + lane.x * S::kPack;
+  const int column = warp % S::kWarpsAcross * kLanesAcross * S::kThreadN + lane.y * S::kPack;
 
   typename S::Sums sums{};
   T a_fragments[2][S::kThreadM];
@@ -134,27 +112,23 @@ __global__ void __launch_bounds__(S::kThreads, blocks_per_sm<S>(kAccessA))
 #pragma unroll 1
     for (int pair = 1; pair < S::kTileK / 2; ++pair) {
       read_fragments(1);
-      add_outer_product(sums.values, a_fragments[0], b_fragments[0]);
+      add_outer_product(sums, a_fragments[0], b_fragments[0]);
       read_fragments(2);
-      add_outer_product(sums.values, a_fragments[1], b_fragments[1]);
+      add_outer_product(sums, a_fragments[1], b_fragments[1]);
       advance(2, 0);
     }
     // One barrier a tile is enough: the other stage was last read before the previous one.
     a.store(-to_other_stage);
     b.store(-to_other_stage);
     read_fragments(1);
-    add_outer_product(sums.values, a_fragments[0], b_fragments[0]);
+    add_outer_product(sums, a_fragments[0], b_fragments[0]);
     __syncthreads();
     advance(2 - S::kTileK, to_other_stage);
     to_other_stage = -to_other_stage;
     read_fragments(0);
-    add_outer_product(sums.values, a_fragments[1], b_fragments[1]);
+    add_outer_product(sums, a_fragments[1], b_fragments[1]);
   }
-  // Wide stores would tie the accumulators to aligned registers, whose banks clash in the main
-  // loop. An addition that ptxas can't drop gives the epilogue copies.
-#pragma unroll
-  for (int i = 0; i < S::kThreadM * S::kThreadN; ++i)
-    sums.values[i / S::kThreadN][i % S::kThreadN] += 0;
+  untie_from_epilogue(sums);
   parameters.template finish<S>(sums, piece, row, column, stages);
 }
 

@@ -16,7 +16,7 @@ struct Fp16x3 : Math<Dtype::kFp32, Arithmetic::kFp16x3> {
   }
 };
 
-Launch fp16x3_launch(const WgmmaJob& job, Device& device) {
+Launch fp16x3_launch(const PersistentJob& job, Device& device) {
   return launch_for_math<Fp16x3>(job, device);
 }
 

@@ -9,6 +9,7 @@
 
 #include "device/cuda/runtime.hpp"
 #include "kernels/cuda/gpu_kernels.hpp"
+#include "kernels/cuda/persistent/launcher.hpp"
 #include "kernels/cuda/split/planes.hpp"
 #include "kernels/cuda/tiling/rules.hpp"
 #include "kernels/cuda/wgmma/wgmma.hpp"
@@ -47,7 +48,7 @@ Launcher split_launcher(const Problem& problem, const Tiling& tiling, Device& de
              stream);
     fall_back(operands, stream);
   };
-  return {tiling.name(), launch, Emulation{"fp16x3", Dtype::kFp16, 3}, wgmma_toolkit_caveat()};
+  return {tiling.name(), launch, Emulation{"fp16x3", Dtype::kFp16, 3}, toolkit_caveat()};
 }
 
 std::vector<Launcher> prepare_split(const Problem& problem, Device& device) {

@@ -3,6 +3,8 @@
 #include <set>
 
 #include "device/tensor_cores.hpp"
+#include "kernels/cuda/dmma/tiles.hpp"
+#include "kernels/cuda/ffma/tiles.hpp"
 #include "kernels/cuda/gemv/tiles.hpp"
 #include "kernels/cuda/mma/tiles.hpp"
 #include "kernels/cuda/register/tiles.hpp"
@@ -37,51 +39,67 @@ class Candidates {
 
   std::vector<Tiling> of_wgmma(Arithmetic arithmetic) && {
     const KernelInput b = inputs_of(problem_, NativeKernel::kWgmma, arithmetic).b;
-    const auto depth = static_cast<int>(kLineBytes / problem_.b().element_bytes());
     for (const int rows : kWgmmaHeights) {
       if (rows - kWarpgroupRows >= problem_.m) break;
-      // Of the widths that make equally many tiles, only the least is worth having.
-      Index fewest_tiles = problem_.n + 1;
-      for (int columns = kWidthStep; columns <= widest_tile(arithmetic, b.scalar, rows);
-           columns += kWidthStep) {
-        const auto tiles = ceil_div<Index>(problem_.n, columns);
-        if (!has_width(arithmetic, columns, b.k_major) || tiles == fewest_tiles) continue;
-        fewest_tiles = tiles;
-        for (const int blocks_per_sm : {1, 2}) {
-          add_clusters({.kernel = NativeKernel::kWgmma,
-                        .rows = rows,
-                        .columns = columns,
-                        .depth = depth,
-                        .blocks_per_sm = blocks_per_sm,
-                        .arithmetic = arithmetic});
-        }
-      }
+      add_widths({.kernel = NativeKernel::kWgmma, .rows = rows, .arithmetic = arithmetic},
+                 widest_tile(arithmetic, b.scalar, rows),
+                 [&](int columns) { return has_width(arithmetic, columns, b.k_major); });
+    }
+    return std::move(tilings_);
+  }
+
+  /// For dmma and ffma, in which two warps share the columns by strips.
+  std::vector<Tiling> of_warps(Tiling tiling, int widest, int strip) && {
+    for (const int rows : kWarpTileHeights) {
+      if (rows - 32 >= problem_.m) break;
+      tiling.rows = rows;
+      // The warpgroups even out each other's unequal shares only if they are equally high.
+      const int step = rows == 2 * kWarpgroupRows ? strip : 2 * strip;
+      add_widths(tiling, widest, [&](int columns) { return columns % step == 0; });
     }
     return std::move(tilings_);
   }
 
  private:
+  template <class HasWidth>
+  void add_widths(Tiling tiling, int widest, const HasWidth& has_width) {
+    tiling.depth = static_cast<int>(kLineBytes / problem_.b().element_bytes());
+    // Of the widths that make equally many tiles, only the least is worth having.
+    Index fewest_tiles = problem_.n + 1;
+    for (tiling.columns = kWidthStep; tiling.columns <= widest; tiling.columns += kWidthStep) {
+      const auto tiles = ceil_div<Index>(problem_.n, tiling.columns);
+      if (!has_width(tiling.columns) || tiles == fewest_tiles) continue;
+      fewest_tiles = tiles;
+      for (tiling.blocks_per_sm = 1; tiling.blocks_per_sm <= 2; ++tiling.blocks_per_sm)
+        add_clusters(tiling);
+    }
+  }
+
   void add_clusters(Tiling tiling) {
     const SharedLayout shared(tiling);
     const bool half_sm = tiling.blocks_per_sm == 2;
-    if (shared.stages < 3 || (half_sm && tiling.rows > kWarpgroupRows)) return;
+    if (shared.stages < 3 || (half_sm && consumers_of(tiling) > 1)) return;
     const bool experts = problem_.experts > 1;
     const int sum_bytes = tiling.arithmetic == Arithmetic::kSwapped
-                              ? cluster_sum_bytes(tiling.columns, tiling.rows, 4)
-                              : cluster_sum_bytes(tiling.rows, tiling.columns, 4);
+                              ? cluster_sum_bytes(tiling.columns, tiling.rows, problem_.sum_size())
+                              : cluster_sum_bytes(tiling.rows, tiling.columns, problem_.sum_size());
     // The kernel that turns has the code to add in a cluster only for Cᵀ.
     const bool holds_sums =
         sum_bytes <= shared.scales_offset && tiling.arithmetic != Arithmetic::kTurned;
+    // The slower the arithmetic, the less there is to gain from sharing loads.
+    const int most = tiling.kernel == NativeKernel::kWgmma  ? 4
+                     : tiling.kernel == NativeKernel::kDmma ? 2
+                                                            : 1;
     for (const auto& [down, across] : {std::pair{1, 1}, {2, 1}, {1, 2}, {2, 2}, {4, 1}, {1, 4}}) {
       if (problem_.m <= (down - 1) * tiling.rows * problem_.experts) continue;
       if (problem_.n <= Index{across - 1} * tiling.columns) continue;
       // Each sharer's part of a box is whole periods of the swizzle.
       if (tiling.columns % (8 * down) != 0) continue;
-      if (down * across == 4 && (half_sm || experts)) continue;
+      if (down * across > (half_sm || experts ? std::min(most, 2) : most)) continue;
       tiling.cluster_down = down;
       tiling.cluster_across = across;
       tiling.band_rows = band_rows(tiling);
-      add(tiling, holds_sums && !experts, has_stream_k(tiling.rows));
+      add(tiling, holds_sums && !experts, has_stream_k(consumers_of(tiling)));
     }
   }
 
@@ -101,9 +119,8 @@ class Candidates {
 
   void add(const Tiling& whole, bool may_sum_in_cluster, bool may_stream_k) {
     keep(whole);
-    const bool has_clusters =
-        gpu_.compute_capability == 90 &&
-        (whole.kernel == NativeKernel::kWgmma || gpu_.usable_capability() == 90);
+    const bool has_clusters = gpu_.compute_capability == 90 &&
+                              (is_persistent(whole.kernel) || gpu_.usable_capability() == 90);
     if (may_sum_in_cluster && has_clusters) add_splits_in_cluster(whole);
     // Both of these need the count of tiles, which with experts only the device knows.
     if (problem_.experts > 1) return;
@@ -184,14 +201,18 @@ std::vector<NativeKernel> suitable_kernels(const Problem& problem, const DeviceI
   const int capability = gpu.compute_capability;
   const std::optional<NativeKernel> mma = mma_kernel_for(problem.dtype, gpu);
   constexpr Index kMostGemvRows = 16;
+  const bool has_persistent = capability == 90 && !gpu.lacks_wgmma_code;
   if (problem.dtype == Dtype::kFp32) {
-    if (gpu.usable_capability() < 80 || problem.m > kMostGemvRows * problem.experts)
-      return {kRegister};
-    return {kRegister, kGemv};
+    std::vector kernels{kRegister};
+    if (has_persistent) kernels.push_back(kFfma);
+    if (gpu.usable_capability() >= 80 && problem.m <= kMostGemvRows * problem.experts)
+      kernels.push_back(kGemv);
+    return kernels;
   }
+  if (problem.dtype == Dtype::kFp64 && has_persistent) return {kDmma};
   if (problem.dtype == Dtype::kFp64)
     return {mma && (capability == 80 || capability == 90 || capability == 100) ? kMma : kRegister};
-  if (capability == 90 && !gpu.lacks_wgmma_code) {
+  if (has_persistent) {
     // mma can read tf32 in any layout, where wgmma needs a transposed copy.
     if (problem.dtype == Dtype::kTf32 && mma) return {kWgmma, kMma};
     return {kWgmma};
@@ -199,12 +220,11 @@ std::vector<NativeKernel> suitable_kernels(const Problem& problem, const DeviceI
   return {mma.value_or(kTiled)};
 }
 
-/// The kernel that turns has no registers left for more of an epilogue than alpha and stores of
-/// whole runs, and an expert's first row can lie anywhere in a box.
-bool may_turn(const Problem& problem, Arithmetic arithmetic) {
-  const Index run = arithmetic == Arithmetic::kSwapped ? 2 : 4;
-  return problem.dtype == Dtype::kTf32 && problem.experts == 1 && problem.beta == 0 &&
-         problem.epilogue == Fusion{} && (problem.n | problem.c_stride()) % run == 0;
+/// The forms that turn or swap have no more of an epilogue than alpha and stores of whole runs, and
+/// an expert's first row can lie anywhere in a box.
+bool is_bare(const Problem& problem, Index run) {
+  return problem.experts == 1 && problem.beta == 0 && problem.epilogue == Fusion{} &&
+         (problem.n | problem.c_stride()) % run == 0;
 }
 
 std::vector<Tiling> wgmma_tilings(const Problem& problem, const DeviceInfo& gpu) {
@@ -212,9 +232,23 @@ std::vector<Tiling> wgmma_tilings(const Problem& problem, const DeviceInfo& gpu)
       Candidates(problem, gpu).of_wgmma(wgmma_arithmetic(problem.dtype, problem.scale));
   for (const Arithmetic arithmetic : {Arithmetic::kTurned, Arithmetic::kSwapped}) {
     const Problem product = as_multiplied(problem, arithmetic);
-    if (may_turn(problem, arithmetic) && !product.a().k_major)
+    const Index run = arithmetic == Arithmetic::kSwapped ? 2 : 4;
+    if (problem.dtype == Dtype::kTf32 && is_bare(problem, run) && !product.a().k_major)
       std::ranges::copy(Candidates(product, gpu).of_wgmma(arithmetic), std::back_inserter(tilings));
   }
+  return tilings;
+}
+
+/// `run` is a thread's neighbouring rows, which are columns if it computes Cᵀ.
+std::vector<Tiling> warp_tilings(NativeKernel kernel, int widest, int strip, Index run,
+                                 const Problem& problem, const DeviceInfo& gpu) {
+  const auto of = [&](Arithmetic arithmetic) {
+    return Candidates(as_multiplied(problem, arithmetic), gpu)
+        .of_warps({.kernel = kernel, .arithmetic = arithmetic}, widest, strip);
+  };
+  std::vector<Tiling> tilings = of(Arithmetic::kNative);
+  if (is_bare(problem, run))
+    std::ranges::copy(of(Arithmetic::kSwapped), std::back_inserter(tilings));
   return tilings;
 }
 
@@ -258,6 +292,10 @@ std::vector<Tiling> tilings_of(NativeKernel kernel, const Problem& problem, cons
       return Candidates(problem, gpu).of_table(kernel, kMmaTiles);
     case NativeKernel::kWgmma:
       return wgmma_tilings(problem, gpu);
+    case NativeKernel::kDmma:
+      return warp_tilings(kernel, kWidestDmmaTile, kDmmaStrip, 1, problem, gpu);
+    case NativeKernel::kFfma:
+      return warp_tilings(kernel, kWidestFfmaTile, kFfmaStrip, 4, problem, gpu);
     default:
       return {kTiledTiling};
   }

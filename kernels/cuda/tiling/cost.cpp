@@ -3,6 +3,8 @@
 // block demands of these.
 #include <cmath>
 
+#include "kernels/cuda/dmma/tiles.hpp"
+#include "kernels/cuda/ffma/tiles.hpp"
 #include "kernels/cuda/tiling/occupancy.hpp"
 #include "kernels/cuda/tiling/rules.hpp"
 #include "kernels/cuda/wgmma/tiles.hpp"
@@ -45,12 +47,11 @@ class Estimate {
         blocks_(count_blocks(problem, tiling)),
         slots_(count_slots(tiling, gpu)),
         waves_(std::ceil(blocks_ / slots_)),
-        rows_(typical(real(problem.m) / tiles_down(problem, tiling.rows), tiling.rows)),
-        columns_(typical(real(problem.n) / real(ceil_div<Index>(problem.n, tiling.columns)),
-                         tiling.columns)) {}
+        rows_(typical_rows(1)),
+        columns_(typical_columns(1)) {}
 
   [[nodiscard]] double cycles() const {
-    const Demand demand = tiling_.kernel == NativeKernel::kWgmma ? wgmma_demand() : table_demand();
+    const Demand demand = demand_of_step();
     const double steps = real(tiling_.steps(problem_));
     const StreamK& tail = tiling_.stream_k;
     const double last = tail.tiles > 0 ? slots_ : blocks_ - (waves_ - 1) * slots_;
@@ -69,6 +70,17 @@ class Estimate {
   /// A tile's side that exists. One wave lasts as long as a whole tile, and many average out.
   [[nodiscard]] double typical(double mean, int whole) const {
     return mean * 2 <= whole ? mean : std::lerp(mean, whole, 1 / waves_);
+  }
+
+  /// For a main loop that takes whole `unit`s of them.
+  [[nodiscard]] double typical_rows(Index unit) const {
+    const double mean = real(round_up(problem_.m, unit)) / tiles_down(problem_, tiling_.rows);
+    return typical(std::max(mean, real(unit)), tiling_.rows);
+  }
+
+  [[nodiscard]] double typical_columns(Index unit) const {
+    const auto tiles = ceil_div<Index>(problem_.n, tiling_.columns);
+    return typical(real(round_up(problem_.n, unit)) / real(tiles), tiling_.columns);
   }
 
   [[nodiscard]] double memory_bytes_per_cycle() const {
@@ -156,8 +168,9 @@ class Estimate {
     const double load = std::min(blocks / gpu_.processors, 1.0);
     const double sharing = blocks_on_an_sm(tiling_, blocks, gpu_);
     const double busy = demand.busy * std::lerp(model_.idle_wave, 1, load);
+    const bool fills_sm = is_persistent(tiling_.kernel) && consumers_of(tiling_) > 1;
     const double step =
-        limited_by(std::max(sharing, costs.alone) * busy, demand.latency,
+        limited_by(std::max(sharing, fills_sm ? 1 : costs.alone) * busy, demand.latency,
                    demand.requests * std::max(sharing * costs.request,
                                               blocks / gpu_.processors * model_.crowded_request));
     double between = costs.tile + costs.written_byte * demand.writing * written_bytes();
@@ -194,7 +207,7 @@ class Estimate {
     return cycles;
   }
 
-  [[nodiscard]] Demand table_demand() const {
+  [[nodiscard]] Demand demand_of_step() const {
     // Of a Hopper SM, in a cycle. Other cards differ alike for all of a dtype's tiles.
     const auto demand = [&](const KernelCosts& costs, double multiply_adds, double pace) -> Demand {
       const double lines = real(tiling_.depth * problem_.a().element_bytes()) / kLineBytes;
@@ -212,6 +225,12 @@ class Estimate {
     const double plain = 512 / real(problem_.sum_size());
     const double size = real(problem_.a().element_bytes());
     switch (tiling_.kernel) {
+      case NativeKernel::kWgmma:
+        return wgmma_demand();
+      case NativeKernel::kDmma:
+        return dmma_demand();
+      case NativeKernel::kFfma:
+        return ffma_demand();
       case NativeKernel::kGemv:
         return demand(model_.of_gemv, plain, model_.gemv_pace.at(row_of(kGemvTiles)));
       case NativeKernel::kRegister:
@@ -242,12 +261,13 @@ class Estimate {
     lines *= sharers > 1 ? std::pow(model_.multicast_share, sharers / 2)
                          : 1 - std::min(merged, 0.9) * merging;
     if (is_misaligned(operand)) lines *= model_.broken_line;
-    return !operand.k_major && mn_block(side) * operand.element_bytes() < kLineBytes
+    return !operand.k_major &&
+                   mn_block(side, operand.element_bytes()) * operand.element_bytes() < kLineBytes
                ? lines * model_.broken_line
                : lines;
   }
 
-  [[nodiscard]] double wgmma_requests() const {
+  [[nodiscard]] double tma_requests() const {
     // The clusters of one column are numbered in a run, and those of one row a band apart.
     const auto chance = [&](double count) { return count / (count + model_.near_clusters); };
     const double band =
@@ -269,7 +289,7 @@ class Estimate {
         passes * (kWarpgroupRows * (promotes ? promoted_parts(tiling_.columns) : 1) + columns);
     double tensor = 2 * passes * columns * (promotes ? model_.promotion : 1);
     if (tiling_.arithmetic == Arithmetic::kBlockScaled) tensor *= model_.block_scales;
-    const double asked = wgmma_requests();
+    const double asked = tma_requests();
     const double busy = limited_by(tensor, model_.shared_line * lines) +
                         model_.shared_line_power * lines + model_.request_power * asked;
 
@@ -291,6 +311,54 @@ class Estimate {
       writing *= model_.unaligned_chunk * kLineBytes / chunk_bytes(tiling_.rows);
     return {model_.of_wgmma, busy, latency, asked, writing, ragged ? model_.ragged_memory : 1,
             ragged};
+  }
+
+  [[nodiscard]] std::size_t height_index() const {
+    return static_cast<std::size_t>(std::ranges::find(kWarpTileHeights, tiling_.rows) -
+                                    kWarpTileHeights.begin());
+  }
+
+  [[nodiscard]] Demand dmma_demand() const {
+    const double rows = typical_rows(2 * kWarpRows);
+    const double columns =
+        typical_columns(tiling_.rows == 2 * kWarpgroupRows ? kDmmaStrip : 2 * kDmmaStrip);
+    // Two warps read each value of A, and two of each warpgroup each of B.
+    const double lines = 2 * rows + 2 * columns * ceil_div(tiling_.rows, kWarpgroupRows);
+    const double busy = limited_by(model_.dmma_pace.at(height_index()) * rows * columns / 8,
+                                   model_.dmma_reads * lines) +
+                        model_.dmma_reads_power * lines;
+    const double latency =
+        limited_by(model_.of_dmma.least_step, model_.refill / (SharedLayout(tiling_).stages - 1));
+    if (tiling_.arithmetic == Arithmetic::kSwapped)
+      return {model_.of_dmma, busy, latency, tma_requests(), model_.dmma_transposed_stores};
+    // Each warp stores half of the columns.
+    const bool ragged = waves_ > kFewTiles && tiling_.columns * 4 % chunk_bytes(tiling_.rows) != 0;
+    return {model_.of_dmma, busy, latency, tma_requests(), 1, 1, ragged};
+  }
+
+  /// Every instruction takes an issue slot, and a step that k ends in is cut short.
+  [[nodiscard]] Demand ffma_demand() const {
+    const bool side_by_side = tiling_.rows <= kWarpgroupRows;
+    const int unit = side_by_side ? kWarpRows : 2 * kWarpRows;
+    const int strip = tiling_.rows == 2 * kWarpgroupRows ? kFfmaStrip : 2 * kFfmaStrip;
+    const double rows = typical_rows(unit);
+    const double columns = typical_columns(strip);
+    const bool one_warp_each = side_by_side ? rows <= unit || columns <= strip
+                                            : rows <= kWarpgroupRows || columns <= kFfmaStrip;
+    // A warp's part, in units of 16 rows and in strips. It reads each once for every k.
+    const double warps = one_warp_each ? 4 : 8;
+    const double down = std::max(rows / kWarpRows / (rows > kWarpgroupRows ? 4 : 2), 1.0);
+    const double across = rows * columns / (warps * down * kWarpRows * kFfmaStrip);
+    const double reads = warps / 4 * (down + across) * tiling_.depth;
+    const double pace =
+        model_.ffma_pace.at(height_index()) * (one_warp_each ? model_.ffma_lone_warp : 1);
+    const double transposed = (inputs_.a.k_major ? rows : 0) + (inputs_.b.k_major ? columns : 0);
+    const double filled = real(problem_.k) / real(round_up<Index>(problem_.k, tiling_.depth));
+    const double busy = filled * limited_by(pace * rows * columns / 4 + model_.ffma_read * reads,
+                                            model_.ffma_shared_read * reads) +
+                        model_.ffma_transposed_line * transposed;
+    return {model_.of_ffma, busy, model_.of_ffma.least_step, tma_requests(),
+            tiling_.arithmetic == Arithmetic::kSwapped ? model_.ffma_transposed_stores : 1};
   }
 
   const Problem& problem_;

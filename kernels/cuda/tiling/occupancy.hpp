@@ -51,7 +51,8 @@ inline int blocks_in_clusters(int size, int blocks_per_sm, const DeviceInfo& gpu
   return size * std::max(1, static_cast<int>(in_group * kGroupsPerSm * gpu.processors + 0.01));
 }
 
-/// The blocks that run at once. Pairs fill the SMs that multicast in fours strands: see WgmmaGrid.
+/// The blocks that run at once. Pairs fill the SMs that multicast in fours strands: see
+/// PersistentGrid.
 inline int count_slots(const Tiling& tiling, const DeviceInfo& gpu) {
   const int size = tiling.cluster_blocks();
   if (tiling.sums_in_cluster) return blocks_in_clusters(size, tiling.blocks_per_sm, gpu);

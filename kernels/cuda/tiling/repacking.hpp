@@ -20,7 +20,7 @@ struct KernelInputs {
 /// cp.async would take what lies beyond k.
 inline KernelInput as_read(MatrixDesc operand, NativeKernel kernel, bool may_be_mn_major) {
   const bool transposes = !operand.k_major && !may_be_mn_major;
-  const bool ragged = kernel != NativeKernel::kWgmma && operand.k_major &&
+  const bool ragged = !is_persistent(kernel) && operand.k_major &&
                       operand.depth * operand.element_bytes() % 16 != 0;
   if (!transposes && !ragged && operand.pitch_bytes() % 16 == 0) return {operand};
   operand.k_major = operand.k_major || transposes;
@@ -42,7 +42,7 @@ inline KernelInputs inputs_of(const Problem& problem, NativeKernel kernel,
                               Arithmetic arithmetic = Arithmetic::kNative) {
   if (arithmetic == Arithmetic::kFp16x3)
     return {{planes_of(problem.a()), true}, {planes_of(problem.b()), true}};
-  if (turns(arithmetic))
+  if (kernel == NativeKernel::kWgmma && turns(arithmetic))
     return {as_read(problem.a(), kernel, true), as_read(problem.b(), kernel, false)};
   if (kernel == NativeKernel::kTiled || kernel == NativeKernel::kRegister)
     return {{problem.a()}, {problem.b()}};

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <tuple>
 
+#include "kernels/cuda/tiling/repacking.hpp"
+
 namespace gemmflops::gpu {
 namespace {
 
@@ -21,6 +23,20 @@ std::size_t likeness(const Tiling& one, const Tiling& other) {
 }
 
 }  // namespace
+
+std::vector<Tiling> within_memory(std::vector<Tiling> tilings, const Problem& problem,
+                                  Index free_bytes) {
+  const auto is_too_large = [&](const Tiling& tiling) {
+    const auto [a, b] =
+        inputs_of(as_multiplied(problem, tiling.arithmetic), tiling.kernel, tiling.arithmetic);
+    return (a.is_copy ? a.bytes() : 0) + (b.is_copy ? b.bytes() : 0) > real(free_bytes);
+  };
+  const auto will_do = [&](const Tiling& tiling) {
+    return tiling.kernel != NativeKernel::kTiled && !is_too_large(tiling);
+  };
+  if (std::ranges::any_of(tilings, will_do)) std::erase_if(tilings, is_too_large);
+  return tilings;
+}
 
 std::vector<Tiling> shortlist(const std::vector<Tiling>& tilings, const Problem& problem,
                               const DeviceInfo& gpu, std::size_t count) {

@@ -10,6 +10,10 @@ namespace gemmflops::gpu {
 double estimate_cycles(const Problem& problem, const Tiling& tiling, const DeviceInfo& gpu,
                        const CostModel& model = {});
 
+/// Without those whose copies of A and B don't fit, unless that leaves nothing better than `tiled`.
+std::vector<Tiling> within_memory(std::vector<Tiling> tilings, const Problem& problem,
+                                  Index free_bytes);
+
 /// Up to `count` of the tilings, starting with the one expected to be fastest. The estimates of
 /// tilings that are alike err together, so one that is unlike those before it moves up.
 std::vector<Tiling> shortlist(const std::vector<Tiling>& tilings, const Problem& problem,

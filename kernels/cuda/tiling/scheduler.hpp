@@ -130,11 +130,16 @@ class TileScheduler {
   }
 
   /// For the `workers` of a persistent kernel, which start at the pieces 0, 1, and so on: the piece
-  /// that follows `number`. Those that have none of stream-K's tiles take its shares in turn.
-  [[nodiscard]] GEMMFLOPS_HOST_DEVICE unsigned after(unsigned number, unsigned workers) const {
+  /// that follows `number`. From wave to wave, each moves on by `rotation` places: see
+  /// rotation.hpp. Those that have none of stream-K's tiles take its shares in turn.
+  [[nodiscard]] GEMMFLOPS_HOST_DEVICE unsigned after(unsigned number, unsigned workers,
+                                                     unsigned rotation) const {
     const auto tiles = static_cast<unsigned>(stream_k_.tiles);
     const auto first_share = static_cast<unsigned>(first_share_);
-    if (number + tiles < first_share) return number + workers;
+    if (number + tiles < first_share) {
+      const bool wraps = rotation > 0 && number % workers + rotation >= workers;
+      return number + rotation + (wraps ? 0 : workers);
+    }
     return number < first_share ? static_cast<unsigned>(pieces()) : number + workers - tiles;
   }
 

@@ -10,10 +10,25 @@
 
 namespace gemmflops::gpu {
 
-enum class NativeKernel : std::uint8_t { kTiled, kGemv, kRegister, kTuringMma, kMma, kWgmma };
+enum class NativeKernel : std::uint8_t {
+  kTiled,
+  kGemv,
+  kRegister,
+  kTuringMma,
+  kMma,
+  kWgmma,
+  kDmma,
+  kFfma
+};
 
-inline constexpr std::array kNativeKernelNames{"tiled",      "gemv", "register",
-                                               "turing-mma", "mma",  "wgmma"};
+inline constexpr std::array kNativeKernelNames{"tiled", "gemv",  "register", "turing-mma",
+                                               "mma",   "wgmma", "dmma",     "ffma"};
+
+/// Its blocks stay on their SMs, and TMA feeds them.
+constexpr bool is_persistent(NativeKernel kernel) {
+  return kernel == NativeKernel::kWgmma || kernel == NativeKernel::kDmma ||
+         kernel == NativeKernel::kFfma;
+}
 
 /// Stream-K, for the last wave alone. Where that wave doesn't fill the card (wave quantisation),
 /// each of its tiles hands the end of its k to the SMs that would idle, in one or more shares. Rows
@@ -33,7 +48,7 @@ enum class Arithmetic : std::uint8_t {
   kNative,
   /// The same, but A passes through registers. They turn tf32 that is MN-major, which wgmma can't.
   kTurned,
-  /// Turned, for Cᵀ = Bᵀ·Aᵀ. Such a tiling is one of the product `as_multiplied`.
+  /// For Cᵀ = Bᵀ·Aᵀ, and in wgmma turned. Such a tiling is one of the product `as_multiplied`.
   kSwapped,
   /// The tensor core starts from zero in each stage, and its result is added in fp32 registers.
   kPromoted,
@@ -85,7 +100,7 @@ struct Tiling {
   int cluster_across = 1;
   /// A tile's splits lie in one cluster and add their sums there, with no second kernel.
   bool sums_in_cluster = false;
-  /// That fit at once. wgmma takes a whole SM, or with 2 only half.
+  /// That fit at once. A persistent block takes a whole SM, or with 2 only half.
   int blocks_per_sm = 1;
   /// The height of the bands in which tiles are numbered: see TileScheduler.
   int band_rows = 2048;
@@ -109,7 +124,7 @@ struct Tiling {
         std::to_string(rows) + "x" + std::to_string(columns) + "x" + std::to_string(depth);
     if (arithmetic == Arithmetic::kTurned) text += " A-turned";
     if (arithmetic == Arithmetic::kSwapped) text += " B-first";
-    if (kernel == NativeKernel::kWgmma && blocks_per_sm > 1) text += " half-SM";
+    if (is_persistent(kernel) && blocks_per_sm > 1) text += " half-SM";
     if (multicast_blocks() > 1) {
       text += " cluster " + std::to_string(cluster_down) + "x" + std::to_string(cluster_across);
     }

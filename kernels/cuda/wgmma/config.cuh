@@ -2,14 +2,9 @@
 // bytes of k, and an instruction takes 32.
 #pragma once
 
-#include <cuda.h>
-
 #include <algorithm>
 
-#include "kernels/cuda/common/epilogue.cuh"
-#include "kernels/cuda/ptx/cluster.cuh"
-#include "kernels/cuda/ptx/tma.cuh"
-#include "kernels/cuda/wgmma/plan.hpp"
+#include "kernels/cuda/persistent/parameters.cuh"
 #include "kernels/cuda/wgmma/wgmma.hpp"
 
 namespace gemmflops::gpu {
@@ -25,10 +20,12 @@ struct Math : Types<kDtype> {
 };
 
 template <class Math, int kTileRows>
-struct WgmmaConfig : Math {
+struct WgmmaConfig : Math, BlockShape<kTileRows> {
   using typename Math::Sum;
+  using Block = BlockShape<kTileRows>;
+  using Block::kConsumers;
+  using Block::kRows;
 
-  static constexpr int kRows = kTileRows;
   static constexpr int kMostColumns = widest_tile(Math::kArithmetic, Math::kInput, kRows);
   static constexpr int kDepth = kLineBytes / size_of(Math::kInput);
   static constexpr bool kTurns = turns(Math::kArithmetic);
@@ -50,15 +47,7 @@ struct WgmmaConfig : Math {
     return kTurns ? first_row(0, row % 8 * 4) + row / 8 : row;
   }
 
-  static constexpr int kConsumers = kRows / kWarpgroupRows;
-  static constexpr int kThreads = 128 * (1 + kConsumers);
-  /// One consumer leaves half of the SM's 65536 registers to a second block.
-  static constexpr int kBlocksPerSm = kConsumers == 1 ? 2 : 1;
-  /// setmaxnreg shares out what the block starts with, which is a multiple of 8 a thread.
-  static constexpr int kRegistersAtLaunch = 65536 / kBlocksPerSm / kThreads / 8 * 8;
-  static constexpr int kProducerRegisters = kConsumers == 3 ? 32 : 40;
-  static constexpr int kConsumerRegisters =
-      (kRegistersAtLaunch * (1 + kConsumers) - kProducerRegisters) / kConsumers;
+  static constexpr bool kWarpsWorkAlone = false;
 
   static constexpr bool kPromotes = promotes(Math::kArithmetic);
   /// Only `split` has a Condition.
@@ -73,53 +62,13 @@ struct WgmmaConfig : Math {
   /// can fall into step and add at the same time, which costs up to 9%.
   static constexpr bool kPingPong = kPromotes && kConsumers == 2;
 
-  static constexpr int kChunkBytes = chunk_bytes(kRows);
-  static constexpr int kChunkWords = kWarpRows * kChunkBytes / 4 / 32;
   /// Chunks of the dtype's own output that can wait in registers. 48 of those are for addresses and
   /// loop counts, and promoting leaves none. A lone warpgroup's tiles are too small to gain.
   static constexpr int kHeldChunks =
       kPromotes || kTurns || kConsumers == 1
           ? 0
-          : std::min<int>((kConsumerRegisters - 48 - kMostColumns / 2) / kChunkWords,
-                          kMostColumns * sizeof(typename Math::Output) / kChunkBytes - 2);
-};
-
-/// The kernel's second argument: in the first, their alignment would push the plan to another line.
-struct WgmmaMaps {
-  /// Of A and of B, and then those for their edges.
-  CUtensorMap inputs[4];
-  /// Of C, or of the partial sums. Unset unless `c_is_aligned`.
-  CUtensorMap c;
-};
-
-template <class Config>
-struct WgmmaParameters {
-  WgmmaPlan plan;
-  const std::int32_t* expert_offsets;
-  bool c_is_aligned;
-  bool has_vectors;
-  /// The sums are those of Cᵀ.
-  bool is_swapped;
-  /// Through TileWriter::write_plainly; and whether that is all that there is to do.
-  bool stores_plainly;
-  bool only_stores;
-  /// The steps by which a warpgroup ends a tile before the next one does.
-  int stagger_steps;
-  /// The least that a warpgroup without rows takes for a step.
-  unsigned idle_step_cycles;
-  ptx::Eviction c_eviction;
-  /// Without what `vectors` has.
-  typename Config::Epilogue epilogue;
-  Fixup fixup;
-  BlockScales block_scales;
-  /// Only for its bias, its scales and alpha: see mailbox.cuh.
-  typename Config::Epilogue vectors;
-  Condition condition;
-
-  /// Within their cluster, of the blocks that fill each other's stages.
-  [[nodiscard]] __device__ unsigned first_rank() const {
-    return ptx::cluster_rank() & ~(plan.multicast_blocks() - 1);
-  }
+          : std::min<int>((Block::kConsumerRegisters - 48 - kMostColumns / 2) / Block::kChunkWords,
+                          kMostColumns * sizeof(typename Math::Output) / Block::kChunkBytes - 2);
 };
 
 }  // namespace gemmflops::gpu

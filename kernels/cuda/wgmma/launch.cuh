@@ -1,142 +1,18 @@
 #pragma once
 
-#include <tuple>
-#include <vector>
-
-#include "kernels/cuda/common/launch.cuh"
-#include "kernels/cuda/wgmma/kernel.cuh"
-#include "kernels/cuda/wgmma/tensor_map.hpp"
+#include "kernels/cuda/persistent/launch.cuh"
+#include "kernels/cuda/wgmma/consumer.cuh"
 
 namespace gemmflops::gpu {
 
-inline CUtensorMap input_map(const void* first, const MatrixDesc& operand, const LoadPlan& plan,
-                             int sharers) {
-  const auto size = static_cast<int>(operand.element_bytes());
-  if (!operand.k_major)
-    return make_tensor_map(first, operand, size * plan.box_rows, kLineBytes / size / sharers);
-  return make_tensor_map(first, operand, kLineBytes, plan.box_rows / sharers);
-}
-
-inline CUtensorMap edge_map(const void* first, const MatrixDesc& operand, const LoadPlan& plan) {
-  return make_tensor_map(first, operand, kLineBytes,
-                         static_cast<int>((operand.side - 1) % plan.tile_side) + 1);
-}
-
-/// Blocks that share lines of A and B find them in L2 only while they keep in step along k. With
-/// experts, many tiles have few rows and would run ahead, so they are held to a whole tile's pace.
-/// Over a short k they can't get far enough to matter.
-inline unsigned idle_step_cycles(const Problem& problem, const Tiling& tiling) {
-  constexpr Index kLeastSteps = 24;
-  if (problem.experts == 1 || tiling.steps(problem) < kLeastSteps) return 0;
-  // The tensor cores take a cycle for 32 of the tile's elements, and a little more.
-  return static_cast<unsigned>(tiling.rows * tiling.columns / 32 * 102 / 100);
-}
-
-struct GridLaunch {
-  WgmmaGrid grid;
-  LaunchShape shape;
-};
-
-/// One launch, or two where not all the clusters of four fit: see WgmmaGrid.
-template <class Config>
-std::vector<GridLaunch> plan_launches(const Tiling& tiling, const TileScheduler& scheduler,
-                                      int sms) {
-  const auto blocks_each = static_cast<unsigned>(tiling.multicast_blocks());
-  const unsigned pieces = flat_grid(scheduler.pieces());
-  const unsigned workers =
-      tiling.sums_in_cluster ? pieces : std::min(pieces, sms * tiling.blocks_per_sm / blocks_each);
-  const auto shape_of = [&](unsigned count, int cluster_blocks) {
-    return LaunchShape{flat_grid(Index{count} * blocks_each), Config::kThreads,
-                       static_cast<unsigned>(SharedLayout(tiling).bytes()), true,
-                       static_cast<unsigned>(cluster_blocks)};
-  };
-  const LaunchShape whole = shape_of(workers, tiling.cluster_blocks());
-  load_kernel(wgmma_kernel<Config>, SharedLayout::kMostBytes);
-  const unsigned fit = blocks_each < 4 || tiling.sums_in_cluster
-                           ? workers
-                           : resident_clusters(wgmma_kernel<Config>, whole);
-  const WgmmaGrid grid{0, workers, static_cast<unsigned>(tiling.cluster_across),
-                       static_cast<unsigned>(tiling.cluster_down)};
-  if (fit >= workers) return {{grid, whole}};
-  return {{grid, shape_of(fit, 4)}, {grid.in_pairs(4 * fit), shape_of(workers - fit, 2)}};
-}
-
-template <class Config>
-Launch launch_for_config(const WgmmaJob& job, Device& device) {
-  const Problem problem = job.problem;
-  const Tiling tiling = job.tiling;
-  const MatrixDesc a = job.inputs.a;
-  const MatrixDesc b = job.inputs.b;
-  const Problem product = as_multiplied(problem, tiling.arithmetic);
-  const bool is_swapped = tiling.arithmetic == Arithmetic::kSwapped;
-  const TileScheduler scheduler(product, tiling);
-  const SplitK split_k(problem, tiling, device);
-  const FixupScratch stream_k(problem, tiling, device);
-  const std::vector<GridLaunch> grids =
-      plan_launches<Config>(tiling, scheduler, device.info().processors);
-  // About as long as a warpgroup's epilogue takes. The one that waits holds these stages, so the
-  // pipeline must have more.
-  const int stagger_steps =
-      tiling.sums_in_cluster ? 0 : std::clamp(tiling.columns / 32 - Config::kConsumers + 1, 0, 3);
-  const bool has_few_tiles = scheduler.pieces() <= Index{kFewTiles} * grids[0].grid.workers;
-  std::vector<std::tuple<WgmmaPlan, LaunchShape, Buffer>> launches;
-  for (const auto& [grid, shape] : grids) {
-    WgmmaPlan plan = plan_of(product, tiling, job.inputs, grid);
-    const Buffer table =
-        problem.experts > 1 ? nullptr : tabulate_first_pieces(plan, shape.blocks, device);
-    plan.first_pieces = reinterpret_cast<const std::uint32_t*>(table.get());
-    launches.emplace_back(plan, shape, table);
-  }
-
-  return [=, condition = job.condition](const Operands& operands, void* stream) {
-    const Output last = Output::of(problem, operands);
-    const Output whole = split_k.first_output(last);
-    const bool has_vectors = Config::kStagesVectors && !tiling.sums_in_cluster &&
-                             (whole.bias != nullptr || whole.a_scales != nullptr);
-    const Output output = has_vectors ? whole.after_vectors() : whole;
-    const bool c_is_aligned = !Config::kTurns && output.desc.pitch_bytes() % 16 == 0;
-    const bool stores_plainly =
-        has_few_tiles && c_is_aligned && output.desc.depth * output.desc.element_bytes() % 16 == 0;
-    const typename Config::Epilogue vectors(whole);
-    const void* const first_a = is_swapped ? operands.b : operands.a;
-    const void* const first_b = is_swapped ? operands.a : operands.b;
-    for (const auto& [plan, shape, table] : launches) {
-      const WgmmaMaps maps{
-          {input_map(first_a, a, plan.loads[0], static_cast<int>(plan.grid.sharers_of_a)),
-           input_map(first_b, b, plan.loads[1], static_cast<int>(plan.grid.sharers_of_b)),
-           edge_map(first_a, a, plan.loads[0]), edge_map(first_b, b, plan.loads[1])},
-          c_is_aligned ? make_tensor_map(output.c, output.desc, Config::kChunkBytes, kWarpRows)
-                       : CUtensorMap{}};
-      const WgmmaParameters<Config> parameters{
-          .plan = plan,
-          .expert_offsets = expert_offsets(problem, operands),
-          .c_is_aligned = c_is_aligned,
-          .has_vectors = has_vectors,
-          .is_swapped = is_swapped,
-          .stores_plainly = stores_plainly,
-          .only_stores = stores_plainly && vectors.is_plain && !tiling.sums_in_cluster,
-          .stagger_steps = stagger_steps,
-          .idle_step_cycles = idle_step_cycles(problem, tiling),
-          .c_eviction = eviction(output.c != last.c),
-          .epilogue = typename Config::Epilogue(output),
-          .fixup = stream_k.fixup(),
-          .block_scales = BlockScales::of(problem, operands),
-          .vectors = vectors,
-          .condition = condition};
-      launch(wgmma_kernel<Config>, shape, stream, parameters, maps);
-    }
-    split_k.reduce(last, stream);
-  };
-}
-
 /// Compiles the kernel for each height that the arithmetic has, and picks the job's.
 template <class Math>
-Launch launch_for_math(const WgmmaJob& job, Device& device) {
+Launch launch_for_math(const PersistentJob& job, Device& device) {
   return with_constant<kWgmmaHeights.size()>(
       job.tiling.rows / kWarpgroupRows - 1, [&](auto index) -> Launch {
         constexpr int kRows = kWgmmaHeights[decltype(index)::value];
         if constexpr (widest_tile(Math::kArithmetic, Math::kInput, kRows) > 0) {
-          return launch_for_config<WgmmaConfig<Math, kRows>>(job, device);
+          return persistent_launch<WgmmaConfig<Math, kRows>>(job, device);
         } else {
           throw std::logic_error("wgmma has no tile " + job.tiling.name());
         }
@@ -144,7 +20,7 @@ Launch launch_for_math(const WgmmaJob& job, Device& device) {
 }
 
 template <Dtype kDtype, Arithmetic kArithmetic>
-Launch wgmma_launch(const WgmmaJob& job, Device& device) {
+Launch wgmma_launch(const PersistentJob& job, Device& device) {
   return launch_for_math<Math<kDtype, kArithmetic>>(job, device);
 }
 

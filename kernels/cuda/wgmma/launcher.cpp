@@ -1,14 +1,14 @@
 #include <map>
 
-#include "kernels/cuda/common/repack.hpp"
 #include "kernels/cuda/gpu_kernels.hpp"
+#include "kernels/cuda/persistent/launcher.hpp"
 #include "kernels/cuda/wgmma/wgmma.hpp"
 
 namespace gemmflops::gpu {
 
 Launcher wgmma_launcher(const Problem& problem, const Tiling& tiling, Device& device) {
   using enum Dtype;
-  using Units = std::map<Dtype, Launch (*)(const WgmmaJob&, Device&)>;
+  using Units = std::map<Dtype, Launch (*)(const PersistentJob&, Device&)>;
   constexpr Arithmetic kScaled = Arithmetic::kBlockScaled;
   const Units plain{{kTf32, wgmma_launch<kTf32>},       {kFp16, wgmma_launch<kFp16>},
                     {kBf16, wgmma_launch<kBf16>},       {kFp8, wgmma_launch<kFp8>},
@@ -19,16 +19,11 @@ Launcher wgmma_launcher(const Problem& problem, const Tiling& tiling, Device& de
                      {kFp8Fast, wgmma_launch<kFp8, kScaled>},
                      {kFp8E5m2, wgmma_launch<kFp8E5m2, kScaled>}};
   const Arithmetic arithmetic = tiling.arithmetic;
-  const WgmmaJob job{
-      problem, inputs_of(as_multiplied(problem, arithmetic), NativeKernel::kWgmma, arithmetic),
-      tiling};
-  const bool swapped = arithmetic == Arithmetic::kSwapped;
+  const auto job = PersistentJob::of(problem, tiling);
   const Launch launch =
       turns(arithmetic) ? wgmma_launch<kTf32, Arithmetic::kTurned>(job, device)
                         : (arithmetic == kScaled ? scaled : plain).at(problem.dtype)(job, device);
-  return with_repacking(
-      {.variant = tiling.name(), .launch = launch, .caveat = wgmma_toolkit_caveat()}, problem,
-      swapped ? KernelInputs{job.inputs.b, job.inputs.a} : job.inputs, device);
+  return launcher_of(job, launch, device);
 }
 
 }  // namespace gemmflops::gpu

@@ -3,14 +3,11 @@
 // own.
 #pragma once
 
+#include "kernels/cuda/persistent/pipeline.cuh"
 #include "kernels/cuda/ptx/wgmma.cuh"
 #include "kernels/cuda/wgmma/config.cuh"
-#include "kernels/cuda/wgmma/pipeline.cuh"
 
 namespace gemmflops::gpu {
-
-/// Named barriers. The first two have one for each warpgroup.
-enum NamedBarrier : std::uint8_t { kTurnBarrier = 1, kWarpgroupBarrier = 4, kConsumersBarrier = 7 };
 
 template <class Config>
 class MainLoop {
@@ -18,14 +15,14 @@ class MainLoop {
   using Sums = typename Config::Sums;
 
   /// `warp` counts the consumers' warps only.
-  __device__ MainLoop(const WgmmaParameters<Config>& parameters, const void* shared, int warp,
+  __device__ MainLoop(const PersistentParameters<Config>& parameters, const void* shared, int warp,
                       unsigned first_rank)
       : parameters_(parameters),
         pipeline_(shared, parameters.plan.shared),
         warp_(warp),
         first_a_(ptx::descriptor_address(pipeline_.a()) +
                  group() * kWarpgroupRows * kLineBytes / 16),
-        first_b_(ptx::descriptor_address(pipeline_.b())),
+        first_b_(ptx::descriptor_address(pipeline_.a() + Config::kRows * kLineBytes)),
         first_empty_(first_remote_empty_barrier(first_rank)) {
     // Group 0 gets the first turn.
     if (Config::kPingPong && group() == 1) pass_turn();
@@ -319,7 +316,7 @@ class MainLoop {
 
   __device__ static void release(std::uint32_t barrier) { ptx::mbarrier_arrive_cluster(barrier); }
 
-  const WgmmaParameters<Config>& parameters_;
+  const PersistentParameters<Config>& parameters_;
   Pipeline<Config> pipeline_;
   int warp_;
   /// Of this tile.

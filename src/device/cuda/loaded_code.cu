@@ -1,4 +1,4 @@
-// Compiled for the same architectures as every kernel but wgmma.
+// Compiled for the same architectures as every kernel but the persistent one.
 #include "device/cuda/open_cuda.hpp"
 #include "device/cuda/runtime.hpp"
 

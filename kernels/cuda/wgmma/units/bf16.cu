@@ -1,5 +1,5 @@
 #include "kernels/cuda/wgmma/launch.cuh"
 
 namespace gemmflops::gpu {
-template Launch wgmma_launch<Dtype::kBf16>(const WgmmaJob&, Device&);
+template Launch wgmma_launch<Dtype::kBf16>(const PersistentJob&, Device&);
 }  // namespace gemmflops::gpu

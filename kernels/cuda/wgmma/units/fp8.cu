@@ -1,6 +1,6 @@
 #include "kernels/cuda/wgmma/launch.cuh"
 
 namespace gemmflops::gpu {
-template Launch wgmma_launch<Dtype::kFp8>(const WgmmaJob&, Device&);
-template Launch wgmma_launch<Dtype::kFp8Fast>(const WgmmaJob&, Device&);
+template Launch wgmma_launch<Dtype::kFp8>(const PersistentJob&, Device&);
+template Launch wgmma_launch<Dtype::kFp8Fast>(const PersistentJob&, Device&);
 }  // namespace gemmflops::gpu

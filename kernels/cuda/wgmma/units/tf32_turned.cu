@@ -1,5 +1,5 @@
 #include "kernels/cuda/wgmma/launch.cuh"
 
 namespace gemmflops::gpu {
-template Launch wgmma_launch<Dtype::kTf32, Arithmetic::kTurned>(const WgmmaJob&, Device&);
+template Launch wgmma_launch<Dtype::kTf32, Arithmetic::kTurned>(const PersistentJob&, Device&);
 }  // namespace gemmflops::gpu

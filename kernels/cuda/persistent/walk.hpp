@@ -1,7 +1,7 @@
 // The tiles that one block works through, and its part in loading each.
 #pragma once
 
-#include "kernels/cuda/wgmma/plan.hpp"
+#include "kernels/cuda/persistent/plan.hpp"
 
 namespace gemmflops::gpu {
 
@@ -23,7 +23,7 @@ struct alignas(16) Work {
 /// than the instructions that load it, so all that can be is worked out beforehand.
 struct TileLoads {
   ptx::Eviction eviction;
-  /// Among WgmmaMaps::inputs.
+  /// Among TensorMaps::inputs.
   int map;
   /// Of the first box, and how far it moves with each step.
   ptx::BoxCorner corner;
@@ -43,7 +43,7 @@ struct TileLoads {
 class TileWalk {
  public:
   /// `block` is numbered within its launch. It has no piece before `find_piece` or `advance`.
-  GEMMFLOPS_HOST_DEVICE TileWalk(const WgmmaPlan& plan, unsigned block,
+  GEMMFLOPS_HOST_DEVICE TileWalk(const PersistentPlan& plan, unsigned block,
                                  const std::int32_t* const& expert_offsets)
       : plan_(plan),
         expert_offsets_(expert_offsets),
@@ -126,7 +126,7 @@ class TileWalk {
   }
 
   [[nodiscard]] GEMMFLOPS_HOST_DEVICE unsigned sharers(int operand, ClusterPlace rank) const {
-    const WgmmaGrid& grid = plan_.grid;
+    const PersistentGrid& grid = plan_.grid;
     const unsigned count = operand == 0 ? grid.sharers_of_a : grid.sharers_of_b;
     if (count == 1) return 0;
     if (count == plan_.multicast_blocks()) return (1U << count) - 1;
@@ -137,10 +137,10 @@ class TileWalk {
     return bits_of(plan_.cluster_down) + bits_of(plan_.cluster_across);
   }
   [[nodiscard]] GEMMFLOPS_HOST_DEVICE unsigned next_number() const {
-    return plan_.scheduler.after(number_, plan_.grid.workers);
+    return plan_.scheduler.after(number_, plan_.grid.workers, plan_.rotation);
   }
 
-  const WgmmaPlan& plan_;
+  const PersistentPlan& plan_;
   /// A reference, so that the argument is not read before it is needed.
   const std::int32_t* const& expert_offsets_;
   unsigned block_;

@@ -1,4 +1,4 @@
-#include "kernels/cuda/wgmma/tensor_map.hpp"
+#include "kernels/cuda/persistent/tensor_map.hpp"
 
 #include <array>
 
@@ -24,13 +24,14 @@ Encode find_encoder() {
 
 CUtensorMapDataType type_of_size(Index bytes) {
   if (bytes == 1) return CU_TENSOR_MAP_DATA_TYPE_UINT8;
+  if (bytes == 8) return CU_TENSOR_MAP_DATA_TYPE_UINT64;
   return bytes == 2 ? CU_TENSOR_MAP_DATA_TYPE_UINT16 : CU_TENSOR_MAP_DATA_TYPE_UINT32;
 }
 
 }  // namespace
 
 CUtensorMap make_tensor_map(const void* first, const MatrixDesc& matrices, int box_bytes,
-                            int box_lines) {
+                            int box_lines, bool swizzles) {
   static const Encode kEncode = find_encoder();
   const auto wide = [](Index value) { return static_cast<cuuint64_t>(value); };
   const std::array extents{wide(matrices.line_length()), wide(matrices.lines()),
@@ -43,7 +44,9 @@ CUtensorMap make_tensor_map(const void* first, const MatrixDesc& matrices, int b
   const CUresult result = kEncode(
       &map, type_of_size(matrices.element_bytes()), 3, const_cast<void*>(first), extents.data(),
       strides.data(), box.data(), every_element.data(), CU_TENSOR_MAP_INTERLEAVE_NONE,
-      box_bytes == 128 ? CU_TENSOR_MAP_SWIZZLE_128B : CU_TENSOR_MAP_SWIZZLE_64B,
+      !swizzles          ? CU_TENSOR_MAP_SWIZZLE_NONE
+      : box_bytes == 128 ? CU_TENSOR_MAP_SWIZZLE_128B
+                         : CU_TENSOR_MAP_SWIZZLE_64B,
       CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
   if (result != CUDA_SUCCESS) {
     throw DeviceError("error " + std::to_string(result) + " from cuTensorMapEncodeTiled");

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "kernels/cuda/persistent/layout.hpp"
 #include "kernels/cuda/ptx/barrier.cuh"
 #include "kernels/cuda/ptx/shared.cuh"
-#include "kernels/cuda/wgmma/tiles.hpp"
 
 namespace gemmflops::gpu {
 
@@ -25,8 +25,9 @@ class Pipeline {
       // The loaders of A and of B arrive, and so does each lane of the warp that loads block
       // scales.
       ptx::mbarrier_init(full, Config::kBlockScaled ? 34 : 2);
-      ptx::mbarrier_init(full + 8 * SharedLayout::kMostStages,
-                         Config::kConsumers * multicast_blocks);
+      ptx::mbarrier_init(full + SharedLayout::kBarrierRowBytes,
+                         (Config::kWarpsWorkAlone ? 4 : 1) * Config::kConsumers * multicast_blocks);
+      if (Config::kTransposes) ptx::mbarrier_init(full - SharedLayout::kBarrierRowBytes, 4);
     }
     ptx::fence_mbarrier_init();
   }
@@ -34,9 +35,8 @@ class Pipeline {
   /// From the first stage to this one.
   [[nodiscard]] __device__ unsigned offset() const { return stage_ * layout_.stage_bytes; }
   [[nodiscard]] __device__ std::uint32_t a() const {
-    return base_ + staging_bytes(Config::kRows) + offset();
+    return base_ + staging_bytes(Config::kConsumers) + offset();
   }
-  [[nodiscard]] __device__ std::uint32_t b() const { return a() + Config::kRows * kLineBytes; }
   [[nodiscard]] __device__ std::uint32_t scales() const {
     return base_ + layout_.scales_offset + stage_ * stage_scale_bytes(Config::kRows);
   }
@@ -44,7 +44,10 @@ class Pipeline {
     return stage_barrier(base_ + layout_.barriers_offset);
   }
   [[nodiscard]] __device__ std::uint32_t empty() const {
-    return full() + 8 * SharedLayout::kMostStages;
+    return full() + SharedLayout::kBarrierRowBytes;
+  }
+  [[nodiscard]] __device__ std::uint32_t transposed() const {
+    return full() - SharedLayout::kBarrierRowBytes;
   }
   /// This stage's, in the row of barriers that starts at `first`.
   [[nodiscard]] __device__ std::uint32_t stage_barrier(std::uint32_t first) const {
@@ -52,6 +55,10 @@ class Pipeline {
   }
 
   __device__ void wait_until_full() const { ptx::mbarrier_wait(full(), phase_); }
+  /// If the stage `is_transposed`, that comes after it is full.
+  __device__ void wait_until_ready(bool is_transposed) const {
+    ptx::mbarrier_wait(is_transposed ? transposed() : full(), phase_);
+  }
   /// The opposite parity lets the first lap through at once.
   __device__ void wait_until_empty() const { ptx::mbarrier_wait(empty(), phase_ ^ 1); }
 

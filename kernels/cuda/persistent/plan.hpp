@@ -1,15 +1,15 @@
-// All that the shape and the tiling decide of a launch of the wgmma kernel.
+// All that the shape and the tiling decide of a launch of a persistent kernel.
 #pragma once
 
+#include "kernels/cuda/persistent/layout.hpp"
 #include "kernels/cuda/ptx/box.hpp"
-#include "kernels/cuda/tiling/scheduler.hpp"
-#include "kernels/cuda/wgmma/tiles.hpp"
+#include "kernels/cuda/tiling/rotation.hpp"
 
 namespace gemmflops::gpu {
 
 /// The blocks of one launch. A cluster lies within one group of SMs, so those of four strand some.
 /// A second launch puts pairs on these, and two of its pairs do the work of one cluster.
-struct WgmmaGrid {
+struct PersistentGrid {
   /// Its place among the blocks of both launches.
   unsigned first_block;
   /// The clusters of the tiling, in both launches.
@@ -21,7 +21,7 @@ struct WgmmaGrid {
   [[nodiscard]] GEMMFLOPS_HOST_DEVICE bool is_second() const { return first_block > 0; }
 
   /// The second launch, which begins at `block`.
-  [[nodiscard]] WgmmaGrid in_pairs(unsigned block) const {
+  [[nodiscard]] PersistentGrid in_pairs(unsigned block) const {
     return {block, workers, std::max(sharers_of_a / 2, 1U), std::min(sharers_of_b, 2U)};
   }
 };
@@ -42,11 +42,11 @@ struct LoadPlan {
 
 /// The first read of each 64 bytes of arguments stalls a warp for some 130 cycles. So what the
 /// first loads need lies in the first 48, which share those with the driver's own.
-struct WgmmaPlan {
+struct PersistentPlan {
   /// See first_piece.cuh. Null with experts.
   const std::uint32_t* first_pieces;
   SharedLayout shared;
-  WgmmaGrid grid;
+  PersistentGrid grid;
   std::uint16_t cluster_down;
   std::uint16_t cluster_across;
   unsigned cluster_splits;
@@ -54,9 +54,13 @@ struct WgmmaPlan {
   /// Of A and of B.
   LoadPlan loads[2];
   TileScheduler scheduler;
+  unsigned rotation;
 
   [[nodiscard]] GEMMFLOPS_HOST_DEVICE int rows() const { return loads[0].tile_side; }
   [[nodiscard]] GEMMFLOPS_HOST_DEVICE int columns() const { return loads[1].tile_side; }
+  [[nodiscard]] GEMMFLOPS_HOST_DEVICE bool has_k_major_operand() const {
+    return loads[0].k_major || loads[1].k_major;
+  }
   /// The blocks that fill each other's stages, as launched.
   [[nodiscard]] GEMMFLOPS_HOST_DEVICE unsigned multicast_blocks() const {
     return grid.sharers_of_a * grid.sharers_of_b;
@@ -78,8 +82,8 @@ inline LoadPlan plan_loads(const MatrixDesc& operand, int side, bool ends_anywhe
 }
 
 /// Of the product `as_multiplied`, and so far without its first pieces.
-inline WgmmaPlan plan_of(const Problem& product, const Tiling& tiling, const KernelInputs& inputs,
-                         const WgmmaGrid& grid) {
+inline PersistentPlan plan_of(const Problem& product, const Tiling& tiling,
+                              const KernelInputs& inputs, const PersistentGrid& grid) {
   const bool reads_a_again = product.n > Index{tiling.columns} * tiling.cluster_across;
   // An expert may have twice its share of the rows.
   const bool reads_b_again = product.m * std::min<Index>(product.experts, 2) >
@@ -93,7 +97,8 @@ inline WgmmaPlan plan_of(const Problem& product, const Tiling& tiling, const Ker
           .depth = static_cast<int>(kLineBytes / inputs.a.element_bytes()),
           .loads = {plan_loads(inputs.a, tiling.rows, product.experts > 1, reads_a_again),
                     plan_loads(inputs.b, tiling.columns, false, reads_b_again)},
-          .scheduler = TileScheduler(product, tiling)};
+          .scheduler = TileScheduler(product, tiling),
+          .rotation = best_rotation(product, tiling, grid.workers)};
 }
 
 }  // namespace gemmflops::gpu

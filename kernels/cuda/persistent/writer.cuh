@@ -8,29 +8,29 @@
 #pragma once
 
 #include "device/scalars.hpp"
+#include "kernels/cuda/persistent/parameters.cuh"
 #include "kernels/cuda/ptx/indices.cuh"
 #include "kernels/cuda/ptx/shared.cuh"
 #include "kernels/cuda/ptx/tma.cuh"
-#include "kernels/cuda/wgmma/config.cuh"
 
 namespace gemmflops::gpu {
 
 template <class Config>
 class TileWriter {
  public:
-  using Sums = typename Config::Sums;
-
-  __device__ TileWriter(const WgmmaParameters<Config>& parameters, const CUtensorMap& map,
+  __device__ TileWriter(const PersistentParameters<Config>& parameters, const CUtensorMap& map,
                         unsigned char* shared, int warp)
       : parameters_(parameters), map_(map), staging_(shared + warp * 2 * kBufferBytes) {}
 
   /// `part` is the warp's. Nothing may be held. Holding pays only if `more_follow`.
+  template <class Sums>
   __device__ void accept(const Sums& sums, const Place& part, bool more_follow) {
     move_to(part);
     with_size([&](auto size) { send_or_hold<decltype(size)::value>(sums, more_follow); });
   }
 
   /// For all of a block's tiles, or none. C's rows must be whole 16 bytes.
+  template <class Sums>
   __device__ void write_plainly(const Sums& sums, const Place& part) {
     const int lane = ptx::lane_index();
     move_to(part);
@@ -38,7 +38,7 @@ class TileWriter {
     with_size([&](auto size) {
       constexpr int kSize = decltype(size)::value;
 #pragma unroll
-      for (int chunk = 0; chunk < Config::kMostColumns * kSize / Config::kChunkBytes; ++chunk) {
+      for (int chunk = 0; chunk < kColumns * kSize / Config::kChunkBytes; ++chunk) {
         const int bytes = columns_ * kSize - chunk * Config::kChunkBytes;
         if (bytes <= 0) break;
         unsigned char* buffer = staging_ + chunk % kBuffers * kBufferBytes;
@@ -95,6 +95,7 @@ class TileWriter {
   static constexpr int kBufferBytes = kWarpRows * Config::kChunkBytes;
   static constexpr int kOwnSize = sizeof(typename Config::Output);
   static constexpr int kBuffers = 2;
+  static constexpr int kColumns = 4 * Config::Sums::Across::kCount;
 
   __device__ void move_to(const Place& part) {
     corner_ = {static_cast<int>(part.column), static_cast<int>(part.row),
@@ -106,19 +107,21 @@ class TileWriter {
   /// Calls `visit` with the size of C's elements.
   template <class Visit>
   __device__ void with_size(const Visit& visit) const {
-    if (kOwnSize == 4 || parameters_.epilogue.desc.scalar != Scalar::kF32) [[likely]] {
+    if constexpr (kOwnSize >= 4) {
+      visit(std::integral_constant<int, kOwnSize>{});
+    } else if (parameters_.epilogue.desc.scalar != Scalar::kF32) [[likely]] {
       visit(std::integral_constant<int, kOwnSize>{});
     } else {
       visit(std::integral_constant<int, 4>{});
     }
   }
 
-  template <int kSize>
+  template <int kSize, class Sums>
   __device__ void send_or_hold(const Sums& sums, bool holds) {
     constexpr int kChunkColumns = Config::kChunkBytes / kSize;
     constexpr int kEndHeld = kBuffers + (kSize == kOwnSize ? Config::kHeldChunks : 0);
     const int chunks = ceil_div(columns_, kChunkColumns);
-    constexpr int kChunks = Config::kMostColumns / kChunkColumns;
+    constexpr int kChunks = kColumns / kChunkColumns;
     // TMA refuses rows that don't start on 16 bytes. It also writes a whole box, which only C's
     // edges cut short, and in steps of 16 bytes: not the next tile, nor the next expert's rows.
     const bool at_edge =
@@ -152,13 +155,17 @@ class TileWriter {
       pack<kSize>(held_[chunk - kBuffers], sums, chunk);
   }
 
-  template <int kSize>
+  template <int kSize, class Sums>
   __device__ void pack(Chunk& words, const Sums& sums, int chunk) const {
     const auto pack_as = [&]([[maybe_unused]] auto type) {
 #pragma unroll
       for (int i = 0; i < Config::kChunkWords; ++i) {
         const int word = chunk * Config::kChunkWords + i;
-        if constexpr (kSize == 4) {
+        if constexpr (kSize == 8) {
+          const auto halves =
+              copy_bits<uint2>(sums.values[word / 4 % 2][word / 8 * 2 + word / 2 % 2]);
+          words[i] = word % 2 == 0 ? halves.x : halves.y;
+        } else if constexpr (kSize == 4) {
           const auto sum = sums.values[word / 2 % 2][word / 4 * 2 + word % 2];
           // Sums that were turned have no other epilogue.
           words[i] =
@@ -204,6 +211,10 @@ class TileWriter {
       if constexpr (kSize == 2) {
         ptx::stmatrix(ptx::shared_address(buffer) + swizzled(lane % 16, 8 * i + lane / 16 * 16),
                       words[i], words[i + 1], words[i + 2], words[i + 3]);
+      } else if constexpr (kSize == 8) {
+        *reinterpret_cast<uint4*>(
+            buffer + swizzled(lane / 4 + i / 4 % 2 * 8, i / 8 * 64 + lane % 4 * 16)) = {
+            words[i], words[i + 1], words[i + 2], words[i + 3]};
       } else {
         unsigned char* upper = buffer + swizzled(lane / 4, 8 * i + lane % 4 * 8);
         *reinterpret_cast<uint2*>(upper) = {words[i], words[i + 1]};
@@ -271,7 +282,7 @@ class TileWriter {
     }
   }
 
-  const WgmmaParameters<Config>& parameters_;
+  const PersistentParameters<Config>& parameters_;
   const CUtensorMap& map_;
   unsigned char* staging_;
   int buffer_ = 0;

@@ -7,8 +7,8 @@
 
 #include "device/device.hpp"
 #include "device/scalars.hpp"
+#include "kernels/cuda/persistent/walk.hpp"
 #include "kernels/cuda/ptx/dependent_launch.cuh"
-#include "kernels/cuda/wgmma/walk.hpp"
 
 namespace gemmflops::gpu {
 
@@ -19,7 +19,7 @@ struct alignas(128) FirstPiece {
 };
 static_assert(sizeof(FirstPiece) == 32 * sizeof(std::uint32_t));
 
-inline Buffer tabulate_first_pieces(const WgmmaPlan& plan, unsigned blocks, Device& device) {
+inline Buffer tabulate_first_pieces(const PersistentPlan& plan, unsigned blocks, Device& device) {
   const std::int32_t* const no_experts = nullptr;
   std::vector<FirstPiece> pieces;
   for (unsigned block = 0; block < blocks; ++block) {
@@ -37,7 +37,7 @@ inline Buffer tabulate_first_pieces(const WgmmaPlan& plan, unsigned blocks, Devi
 class FirstPieceReader {
  public:
   /// Even warps get the loads of A, and odd ones those of B.
-  __device__ explicit FirstPieceReader(const WgmmaPlan& plan)
+  __device__ explicit FirstPieceReader(const PersistentPlan& plan)
       : has_table_(plan.first_pieces != nullptr),
         word_(has_table_ ? __ldg(plan.first_pieces + 64 * blockIdx.x + threadIdx.x % 64) : 0) {}
 

@@ -2,9 +2,9 @@
 // block scales, the warp that fetches those.
 #pragma once
 
-#include "kernels/cuda/wgmma/config.cuh"
-#include "kernels/cuda/wgmma/first_piece.cuh"
-#include "kernels/cuda/wgmma/pipeline.cuh"
+#include "kernels/cuda/persistent/first_piece.cuh"
+#include "kernels/cuda/persistent/parameters.cuh"
+#include "kernels/cuda/persistent/pipeline.cuh"
 
 namespace gemmflops::gpu {
 
@@ -73,7 +73,7 @@ class TmaLoader {
 };
 
 template <class Config>
-__device__ void produce(const WgmmaParameters<Config>& parameters, const CUtensorMap* maps,
+__device__ void produce(const PersistentParameters<Config>& parameters, const CUtensorMap* maps,
                         Pipeline<Config> pipeline, TileWalk walk, const FirstPiece& first,
                         int operand) {
   const auto load = [&](const TileLoads& loads, int steps) {
@@ -97,8 +97,8 @@ __device__ void produce(const WgmmaParameters<Config>& parameters, const CUtenso
 /// A step is one scale block. Unlike TMA, cp.async takes an expert's rows wherever they start. What
 /// it leaves out only reaches parts of C that don't exist.
 template <class Config>
-__device__ void produce_scales(const WgmmaParameters<Config>& parameters, Pipeline<Config> pipeline,
-                               TileWalk walk, Work work) {
+__device__ void produce_scales(const PersistentParameters<Config>& parameters,
+                               Pipeline<Config> pipeline, TileWalk walk, Work work) {
   static_assert(Config::kDepth == kScaleBlock);
   const BlockScales& scales = parameters.block_scales;
   const auto lane = static_cast<int>(threadIdx.x % 32);

@@ -7,17 +7,17 @@
 // each piece but its last, whether or not it had anything to write.
 #pragma once
 
+#include "kernels/cuda/persistent/parameters.cuh"
+#include "kernels/cuda/persistent/walk.hpp"
 #include "kernels/cuda/ptx/barrier.cuh"
 #include "kernels/cuda/ptx/shared.cuh"
-#include "kernels/cuda/wgmma/config.cuh"
-#include "kernels/cuda/wgmma/walk.hpp"
 
 namespace gemmflops::gpu {
 
 template <class Config>
 class Mailbox {
  public:
-  __device__ Mailbox(const WgmmaParameters<Config>& parameters, unsigned char* shared)
+  __device__ Mailbox(const PersistentParameters<Config>& parameters, unsigned char* shared)
       : parameters_(parameters), shared_(shared) {}
 
   /// One thread calls it, before Pipeline::initialise.
@@ -171,7 +171,7 @@ class Mailbox {
   [[nodiscard]] __device__ std::uint32_t column_scales() const { return bias() + 4 * 256; }
   [[nodiscard]] __device__ std::uint32_t row_scales() const { return column_scales() + 4 * 256; }
 
-  const WgmmaParameters<Config>& parameters_;
+  const PersistentParameters<Config>& parameters_;
   unsigned char* shared_;
   unsigned phase_ = 0;
 };
