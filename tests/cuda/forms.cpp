@@ -24,9 +24,11 @@ std::array<std::string, 2> traits_of(const Tiling& tiling) {
   alike.splits = std::min(tiling.splits, 2);
   alike.stream_k.shares = std::min(tiling.stream_k.shares, 2);
   if (is_persistent(tiling.kernel)) alike.columns = 0;
-  return {fmt::format("{} {}x{} {}", tiling.kernel_name(), tiling.rows, tiling.columns,
-                      static_cast<int>(tiling.arithmetic)),
-          full_name(alike)};
+  const auto arithmetic = static_cast<int>(tiling.arithmetic);
+  // Cᵀ shares the main loops, and its writer differs only in the last chunk.
+  const int columns = tiling.is_swapped ? -(tiling.columns % 64) : tiling.columns;
+  return {fmt::format("{} {}x{} {}", tiling.kernel_name(), tiling.rows, columns, arithmetic),
+          fmt::format("{} {}", full_name(alike), arithmetic)};
 }
 
 /// Those that have a trait not yet `seen`, and first those that have two.
@@ -52,11 +54,11 @@ LeastCase least_case(const Tiling& model, Problem problem, const DeviceInfo& car
   problem.m = Index{model.rows} * model.cluster_down;
   problem.n = Index{model.columns} * model.cluster_across;
   problem.layout.b_transposed |= model.columns % 32 != 0;
-  problem.layout.a_transposed |= model.arithmetic == gpu::Arithmetic::kTurned;
-  if (model.arithmetic == gpu::Arithmetic::kSwapped) {
-    std::swap(problem.m, problem.n);
-    problem.layout.b_transposed = false;
-  }
+  const bool turns = model.arithmetic == gpu::Arithmetic::kTurned;
+  if (turns || (model.is_swapped && problem.dtype == Dtype::kTf32))
+    problem.layout.a_transposed = turns;
+  // Swapping twice changes nothing.
+  problem = as_multiplied(problem, model);
   // Stream-K is offered only from some k up.
   for (problem.k = (stages + 1) * model.depth; problem.k <= 2 * longest;
        problem.k += round_up<Index>(problem.k / 4, model.depth)) {

@@ -105,6 +105,16 @@ TEST_F(Tilings, SmallBatchGivesABlockASecondTile) {
   expect_one_right({Dtype::kFp64, {}, 32, 32, 16, gpu::kFewTiles * batch}, "dmma 32x32x16");
 }
 
+// A warpgroup shares its buffers, from chunk to chunk and from tile to tile.
+TEST_F(Tilings, SmallTransposedTilesFollowEachOther) {
+  if (gpu().info().compute_capability != 90) GTEST_SKIP() << "needs wgmma";
+  for (const Index tiles_each : {1, gpu::kFewTiles}) {
+    const Index batch = tiles_each * gpu().info().processors + 1;
+    expect_one_right({Dtype::kBf16, {}, 144, 40, 16, batch}, "wgmma 64x144x64 B-first");
+    expect_one_right({Dtype::kTf32, {}, 96, 36, 8, batch}, "wgmma 64x96x32 B-first");
+  }
+}
+
 // A cluster for every four SMs is more than the card holds, so the last ones run as pairs.
 TEST_F(Tilings, SmallBatchOfFoursTakesASecondLaunch) {
   if (gpu().info().compute_capability != 90) GTEST_SKIP() << "needs wgmma";
@@ -120,6 +130,22 @@ TEST_F(Tilings, MediumRaggedShapes) {
     expect_all_right({type.dtype, layout_at(0), 272, 304, 528});
     expect_all_right({type.dtype, layout_at(3), 259, 263, 517, 2, 2, -3});
     expect_all_right({type.dtype, layout_at(1), 21, 45, 528, 2});
+  }
+}
+
+// C ends within a line and within a box, and has gaps that must stay as they are.
+TEST_F(Tilings, MediumTransposedEdges) {
+  for (const DtypeInfo& type : kDtypes) {
+    for (const Index batch : {1, 90}) {
+      Problem problem{
+          type.dtype, layout_at(batch == 1 ? 1 : 0), 301, 328, batch == 1 ? 4112 : 48, batch, 2};
+      problem.ldc = 344;
+      if (batch > 1 && type.output == Scalar::kBf16 && is_fp8(type.dtype))
+        problem.output = Scalar::kF32;
+      std::vector<Tiling> forms = forms_for(problem, gpu().info());
+      std::erase_if(forms, [](const Tiling& tiling) { return !tiling.is_swapped; });
+      if (!forms.empty()) expect_right(problem, forms);
+    }
   }
 }
 

@@ -124,7 +124,7 @@ TEST(Tuned, FitsEachCardsSharedMemoryAndAFewRows) {
 
 TEST(Tuned, CopiesNoWeightsForAFewRows) {
   const Tiling tf32 = choice({Dtype::kTf32, {}, 47, 5360, 11392});
-  EXPECT_TRUE(tf32.kernel == NativeKernel::kMma || tf32.arithmetic == gpu::Arithmetic::kSwapped);
+  EXPECT_TRUE(tf32.kernel == NativeKernel::kMma || tf32.is_swapped);
   EXPECT_EQ(choice({Dtype::kFp32, kNt, 1, 8192, 8192}).kernel, NativeKernel::kGemv);
 }
 
@@ -152,7 +152,7 @@ TEST(Tilings, NeedNoSecondLaunchWhereItCouldNotOverlapTheFirst) {
     for (const Tiling& tiling : wgmma_tilings(problem, old_cuda)) {
       if (tiling.multicast_blocks() < 4 || tiling.sums_in_cluster) continue;
       ++fours;
-      EXPECT_LE(gpu::TileScheduler(as_multiplied(problem, tiling.arithmetic), tiling).pieces(), 30)
+      EXPECT_LE(gpu::TileScheduler(as_multiplied(problem, tiling), tiling).pieces(), 30)
           << tiling.name();
     }
   }
@@ -166,7 +166,7 @@ TEST(Tilings, TheFirstChoiceComputesLittleThatIsNotInC) {
     const Problem problem{
         round % 2 == 0 ? Dtype::kBf16 : Dtype::kFp32, kNt, side(), side(), 8192, 8};
     const Tiling tiling = choice(problem);
-    const Problem product = as_multiplied(problem, tiling.arithmetic);
+    const Problem product = as_multiplied(problem, tiling);
     EXPECT_LE(round_up<Index>(product.m, tiling.rows) * round_up<Index>(product.n, tiling.columns),
               2 * problem.m * problem.n)
         << problem.m << 'x' << problem.n << ' ' << tiling.name();
@@ -219,7 +219,7 @@ TEST(Scheduler, CoversEachStepOfEachTileOnce) {
     const std::vector<Tiling> tilings = gpu::native_tilings(given, h100_sxm());
     for (int pick = 0; pick < 3; ++pick) {
       const Tiling& tiling = tilings.at(random() % tilings.size());
-      const Problem problem = as_multiplied(given, tiling.arithmetic);
+      const Problem problem = as_multiplied(given, tiling);
       const gpu::TileScheduler scheduler(problem, tiling);
       std::map<std::array<Index, 3>, int> steps_done;
       for (unsigned number = 0; number < scheduler.pieces(); ++number) {
@@ -254,7 +254,7 @@ TEST(Scheduler, WorkersThatStayTakeEachPieceOnce) {
     for (const Tiling& tiling : wgmma_tilings(problem)) {
       if (tiling.stream_k.tiles == 0 && random() % 50 != 0) continue;
       tails += tiling.stream_k.tiles > 0 ? 1 : 0;
-      const gpu::TileScheduler scheduler(as_multiplied(problem, tiling.arithmetic), tiling);
+      const gpu::TileScheduler scheduler(as_multiplied(problem, tiling), tiling);
       const auto workers =
           static_cast<unsigned>(std::min<Index>(scheduler.pieces(), 132 / tiling.cluster_blocks()));
       std::vector<int> visits(static_cast<std::size_t>(scheduler.pieces()));

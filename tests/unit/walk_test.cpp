@@ -61,7 +61,7 @@ TEST(TileWalk, EachBlockGetsTheLinesThatItAwaitsOnce) {
     const auto side = [&] { return 8 * static_cast<Index>(1 + random() % most); };
     const Problem given{dtype, layout_at(round % 4), side(), side(), 64};
     for (const gpu::Tiling& tiling : gpu::tilings_of(kernel, given, h100_sxm())) {
-      const Problem problem = as_multiplied(given, tiling.arithmetic);
+      const Problem problem = as_multiplied(given, tiling);
       SCOPED_TRACE(testing::Message() << problem.m << 'x' << problem.n << ' ' << tiling.name());
       clusters.emplace(tiling.cluster_down, tiling.cluster_across);
       const auto pieces = static_cast<unsigned>(gpu::TileScheduler(problem, tiling).pieces());

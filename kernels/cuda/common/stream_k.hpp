@@ -8,7 +8,7 @@ namespace gemmflops::gpu {
 /// Where the pieces of stream-K's tiles meet: see stream_k.cuh.
 struct Fixup {
   void* sums = nullptr;
-  /// One for each warp of each tile. They are zero between launches.
+  /// One for each team of each tile. They are zero between launches.
   unsigned* arrivals = nullptr;
   int shares = 0;
 };

@@ -13,13 +13,13 @@ struct PersistentJob {
   Condition condition = {};
 
   static PersistentJob of(const Problem& problem, const Tiling& tiling) {
-    const Problem product = as_multiplied(problem, tiling.arithmetic);
+    const Problem product = as_multiplied(problem, tiling);
     return {problem, inputs_of(product, tiling.kernel, tiling.arithmetic), tiling};
   }
 
   /// As the problem names them.
   [[nodiscard]] KernelInputs given_inputs() const {
-    return tiling.arithmetic == Arithmetic::kSwapped ? KernelInputs{inputs.b, inputs.a} : inputs;
+    return tiling.is_swapped ? KernelInputs{inputs.b, inputs.a} : inputs;
   }
 };
 

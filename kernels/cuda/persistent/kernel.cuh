@@ -70,9 +70,13 @@ __global__ void __launch_bounds__(Config::kThreads, Config::kBlocksPerSm)
     }
     const auto [work, loads] = reader.get(walk, operand);
     if (work.steps > 0 && ptx::elect_one()) TmaLoader<Config>(maps.inputs, loads).prefetch_step();
-    if (!start(parameters)) return;
+    const bool runs = start(parameters);
     if (warp == 3) {
-      Mailbox<Config>(parameters, shared).send_work_and_bias(walk, work);
+      if (runs) Mailbox<Config>(parameters, shared).send_work_and_bias(walk, work);
+      // For a second launch: see `start`.
+      ptx::griddepcontrol_wait();
+    } else if (!runs) {
+      return;
     } else if constexpr (Config::kBlockScaled) {
       produce_scales(parameters, pipeline, walk, work);
     } else {
@@ -91,7 +95,6 @@ __global__ void __launch_bounds__(Config::kThreads, Config::kBlocksPerSm)
     if (parameters.c_is_aligned && !parameters.stores_plainly && warp == 5 && ptx::elect_one())
       ptx::prefetch_tensormap(maps.c);
     consume(parameters, maps.c, shared, reader.get(walk, 0).work, warp - 4);
-    ptx::griddepcontrol_wait();
   }
 }
 

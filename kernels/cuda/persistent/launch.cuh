@@ -29,6 +29,13 @@ inline CUtensorMap edge_map(const void* first, const MatrixDesc& operand, const 
                          static_cast<int>((operand.side - 1) % plan.tile_side) + 1);
 }
 
+template <class Config>
+CUtensorMap output_map(const Output& output, const Tiling& tiling) {
+  return tiling.is_swapped
+             ? make_tensor_map(output.c, output.desc, kLineBytes, chunk_lines(Config::kRows))
+             : make_tensor_map(output.c, output.desc, Config::kChunkBytes, kWarpRows);
+}
+
 /// Blocks that share lines of A and B find them in L2 only while they keep in step along k. With
 /// experts, many tiles have few rows and would run ahead, so they are held to a whole tile's pace.
 /// Over a short k they can't get far enough to matter.
@@ -74,8 +81,7 @@ Launch persistent_launch(const PersistentJob& job, Device& device) {
   const Tiling tiling = job.tiling;
   const MatrixDesc a = job.inputs.a;
   const MatrixDesc b = job.inputs.b;
-  const Problem product = as_multiplied(problem, tiling.arithmetic);
-  const bool is_swapped = tiling.arithmetic == Arithmetic::kSwapped;
+  const Problem product = as_multiplied(problem, tiling);
   const TileScheduler scheduler(product, tiling);
   const SplitK split_k(problem, tiling, device);
   const FixupScratch stream_k(problem, tiling, device);
@@ -101,25 +107,25 @@ Launch persistent_launch(const PersistentJob& job, Device& device) {
     const bool has_vectors = Config::kStagesVectors && !tiling.sums_in_cluster &&
                              (whole.bias != nullptr || whole.a_scales != nullptr);
     const Output output = has_vectors ? whole.after_vectors() : whole;
-    const bool c_is_aligned = !Config::kTurns && output.desc.pitch_bytes() % 16 == 0;
+    const bool c_is_aligned =
+        (!Config::kTurns || tiling.is_swapped) && output.desc.pitch_bytes() % 16 == 0;
     const bool stores_plainly =
         has_few_tiles && c_is_aligned && output.desc.depth * output.desc.element_bytes() % 16 == 0;
     const typename Config::Epilogue vectors(whole);
-    const void* const first_a = is_swapped ? operands.b : operands.a;
-    const void* const first_b = is_swapped ? operands.a : operands.b;
+    const void* const first_a = tiling.is_swapped ? operands.b : operands.a;
+    const void* const first_b = tiling.is_swapped ? operands.a : operands.b;
     for (const auto& [plan, shape, table] : launches) {
       const TensorMaps maps{
           {input_map<Config>(first_a, a, plan.loads[0], static_cast<int>(plan.grid.sharers_of_a)),
            input_map<Config>(first_b, b, plan.loads[1], static_cast<int>(plan.grid.sharers_of_b)),
            edge_map(first_a, a, plan.loads[0]), edge_map(first_b, b, plan.loads[1])},
-          c_is_aligned ? make_tensor_map(output.c, output.desc, Config::kChunkBytes, kWarpRows)
-                       : CUtensorMap{}};
+          c_is_aligned ? output_map<Config>(output, tiling) : CUtensorMap{}};
       const PersistentParameters<Config> parameters{
           .plan = plan,
           .expert_offsets = expert_offsets(problem, operands),
           .c_is_aligned = c_is_aligned,
           .has_vectors = has_vectors,
-          .is_swapped = is_swapped,
+          .is_swapped = tiling.is_swapped,
           .stores_plainly = stores_plainly,
           .only_stores = stores_plainly && vectors.is_plain && !tiling.sums_in_cluster,
           .stagger_steps = stagger_steps,

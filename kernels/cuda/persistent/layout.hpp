@@ -17,6 +17,12 @@ inline constexpr int kWidthStep = 16;
 /// Of dmma's and ffma's tiles. A warpgroup has 32 or 64 of the rows.
 inline constexpr std::array kWarpTileHeights{32, 64, 96, 128};
 
+/// Two warps share such a tile's columns by strips. The warpgroups even out each other's unequal
+/// shares only if they are equally high.
+constexpr int warp_tile_width_step(int rows, int strip) {
+  return rows == 2 * kWarpgroupRows ? strip : 2 * strip;
+}
+
 /// An MN-major tile comes in blocks of this many rows: a line's worth, or in 16 bits half of one.
 GEMMFLOPS_HOST_DEVICE constexpr int mn_block(int side, Index element_bytes = 2) {
   return element_bytes == 2 && side % 64 != 0 ? 32 : kLineBytes / static_cast<int>(element_bytes);
@@ -40,6 +46,11 @@ GEMMFLOPS_HOST_DEVICE constexpr int staging_bytes(int consumers) {
   return 2 * consumers * kWarpgroupRows * chunk_bytes(consumers * kWarpgroupRows);
 }
 
+/// A chunk of Cᵀ leaves a warp as this many whole lines of C: see wgmma/transposed_writer.cuh.
+GEMMFLOPS_HOST_DEVICE constexpr int chunk_lines(int rows) {
+  return kWarpRows * chunk_bytes(rows) / kLineBytes;
+}
+
 /// The most columns that, wherever a tile starts, lie in one of B's scale blocks.
 GEMMFLOPS_HOST_DEVICE constexpr int scale_group(int width) {
   return width % kScaleBlock == 0 ? kScaleBlock : width & -width;
@@ -51,7 +62,8 @@ GEMMFLOPS_HOST_DEVICE constexpr int stage_scale_bytes(int rows) { return 4 * (ro
 /// Whether a wgmma tile's bias and scales wait for the epilogue in shared memory. Half-SM blocks
 /// hide each other's epilogues, and block scales leave no room.
 GEMMFLOPS_HOST_DEVICE constexpr bool stages_vectors(Arithmetic arithmetic, int rows) {
-  return rows > kWarpgroupRows && arithmetic != Arithmetic::kBlockScaled && !turns(arithmetic);
+  return rows > kWarpgroupRows && arithmetic != Arithmetic::kBlockScaled &&
+         arithmetic != Arithmetic::kTurned;
 }
 /// Two barriers and the next piece; then floats for the bias, the columns' scales and the rows'.
 inline constexpr int kMailboxBytes = 64;

@@ -69,6 +69,8 @@ struct PersistentParameters {
   Condition condition;
   int k;
 
+  [[nodiscard]] __device__ bool swaps() const { return Config::kMaySwap && is_swapped; }
+
   /// Within their cluster, of the blocks that fill each other's stages.
   [[nodiscard]] __device__ unsigned first_rank() const {
     return ptx::cluster_rank() & ~(plan.multicast_blocks() - 1);

@@ -7,8 +7,8 @@
 // has the rows past 64 or, if there are none, shares each half of the columns with the first.
 #pragma once
 
-#include "kernels/cuda/common/cluster_sum.cuh"
 #include "kernels/cuda/common/stream_k.cuh"
+#include "kernels/cuda/persistent/cluster_ending.cuh"
 #include "kernels/cuda/persistent/launch.cuh"
 #include "kernels/cuda/persistent/launcher.hpp"
 #include "kernels/cuda/persistent/writer.cuh"
@@ -22,6 +22,7 @@ struct WarpConfig : Types<kDtype>, Block {
   static constexpr bool kWarpsWorkAlone = true;
   static constexpr bool kLoadsMnMajor = true;
   static constexpr bool kTurns = false;
+  static constexpr bool kMaySwap = true;
   static constexpr bool kIsConditional = false;
   static constexpr bool kBlockScaled = false;
   static constexpr bool kStagesVectors = false;
@@ -87,27 +88,6 @@ __device__ __forceinline__ WarpPart part_of(int warp, int height, int columns) {
   return {row, column + group * first, group == 0 ? first : half - first};
 }
 
-/// For a block that has only the one tile. The sums take the place of its stages.
-template <class Config>
-__device__ __forceinline__ void end_in_cluster(const PersistentParameters<Config>& parameters,
-                                               const typename Config::Sums& sums, const Place& own,
-                                               const Place& multiplied, unsigned char* shared,
-                                               int warp) {
-  using Epilogue = typename Config::Epilogue;
-  constexpr int kThreads = 128 * Config::kConsumers;
-  ptx::named_barrier_sync<kThreads>(kConsumersBarrier);
-  const Place tile = parameters.is_swapped ? multiplied.transposed() : multiplied;
-  if (parameters.is_swapped) {
-    leave_for_cluster<Epilogue>(sums.transposed(), own.transposed(), tile, shared);
-  } else {
-    leave_for_cluster<Epilogue>(sums, own, tile, shared);
-  }
-  add_in_cluster<typename Config::Sum>(
-      parameters.epilogue, tile, shared,
-      {static_cast<unsigned>(32 * warp + ptx::lane_index()), kThreads,
-       parameters.plan.cluster_splits, parameters.plan.multicast_blocks()});
-}
-
 /// The writer takes 16 rows at a time.
 template <class Config>
 __device__ __forceinline__ void store_through_tma(TileWriter<Config>& writer,
@@ -164,7 +144,7 @@ __device__ __forceinline__ void consume(const PersistentParameters<Config>& para
         stores =
             fix_up(sums, own, parameters.fixup, work.stream_k_tile * 4 * Config::kConsumers + warp);
     }
-    if (stores && parameters.is_swapped) {
+    if (stores && parameters.swaps()) {
       epilogue.write_transposed(sums, own);
     } else if (stores) {
       epilogue.apply(sums, own);

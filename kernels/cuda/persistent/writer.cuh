@@ -7,8 +7,7 @@
 // stores.
 #pragma once
 
-#include "device/scalars.hpp"
-#include "kernels/cuda/persistent/parameters.cuh"
+#include "kernels/cuda/persistent/chunk.cuh"
 #include "kernels/cuda/ptx/indices.cuh"
 #include "kernels/cuda/ptx/shared.cuh"
 #include "kernels/cuda/ptx/tma.cuh"
@@ -26,16 +25,19 @@ class TileWriter {
   template <class Sums>
   __device__ void accept(const Sums& sums, const Place& part, bool more_follow) {
     move_to(part);
-    with_size([&](auto size) { send_or_hold<decltype(size)::value>(sums, more_follow); });
+    with_element_size(parameters_,
+                      [&](auto size) { send_or_hold<decltype(size)::value>(sums, more_follow); });
   }
 
-  /// For all of a block's tiles, or none. C's rows must be whole 16 bytes.
-  template <class Sums>
-  __device__ void write_plainly(const Sums& sums, const Place& part) {
+  /// For all of a block's tiles, or none. C's rows must be whole 16 bytes. `after_chunk` is told
+  /// whether that was the last.
+  template <class Sums, class AfterChunk>
+  __device__ void write_plainly(const Sums& sums, const Place& part,
+                                const AfterChunk& after_chunk) {
     const int lane = ptx::lane_index();
     move_to(part);
     __syncwarp();
-    with_size([&](auto size) {
+    with_element_size(parameters_, [&](auto size) {
       constexpr int kSize = decltype(size)::value;
 #pragma unroll
       for (int chunk = 0; chunk < kColumns * kSize / Config::kChunkBytes; ++chunk) {
@@ -43,10 +45,11 @@ class TileWriter {
         if (bytes <= 0) break;
         unsigned char* buffer = staging_ + chunk % kBuffers * kBufferBytes;
         Chunk words;
-        pack<kSize>(words, sums, chunk);
+        pack_chunk<kSize>(parameters_, words, sums, chunk);
         fill<kSize>(buffer, words, lane);
         __syncwarp();
         store_plainly<uint4, kSize>(buffer, corner_of<kSize>(chunk), bytes, lane);
+        after_chunk(bytes <= Config::kChunkBytes);
       }
     });
   }
@@ -104,18 +107,6 @@ class TileWriter {
     columns_ = part.columns;
   }
 
-  /// Calls `visit` with the size of C's elements.
-  template <class Visit>
-  __device__ void with_size(const Visit& visit) const {
-    if constexpr (kOwnSize >= 4) {
-      visit(std::integral_constant<int, kOwnSize>{});
-    } else if (parameters_.epilogue.desc.scalar != Scalar::kF32) [[likely]] {
-      visit(std::integral_constant<int, kOwnSize>{});
-    } else {
-      visit(std::integral_constant<int, 4>{});
-    }
-  }
-
   template <int kSize, class Sums>
   __device__ void send_or_hold(const Sums& sums, bool holds) {
     constexpr int kChunkColumns = Config::kChunkBytes / kSize;
@@ -138,54 +129,22 @@ class TileWriter {
       // NOLINTNEXTLINE(misc-redundant-expression): never true where nothing can be held.
       if (chunk >= kBuffers && chunk < kEndHeld && holds) continue;
       if (chunk >= boxes_) break;
-      pack<kSize>(words, sums, chunk);
+      pack_chunk<kSize>(parameters_, words, sums, chunk);
       send_box<kSize>(words, chunk);
     }
 #pragma unroll 1
     for (int chunk = boxes_; chunk < chunks; ++chunk) {
       // NOLINTNEXTLINE(misc-redundant-expression): never true where nothing can be held.
       if (chunk >= kBuffers && chunk < kEndHeld && holds) continue;
-      switch_on<0, kChunks>(
-          chunk, [&](auto number) { pack<kSize>(words, sums, decltype(number)::value); });
+      switch_on<0, kChunks>(chunk, [&](auto number) {
+        pack_chunk<kSize>(parameters_, words, sums, decltype(number)::value);
+      });
       send_plainly<kSize>(words, chunk);
     }
     if (!holds) return;
 #pragma unroll
     for (int chunk = kBuffers; chunk < kEndHeld; ++chunk)
-      pack<kSize>(held_[chunk - kBuffers], sums, chunk);
-  }
-
-  template <int kSize, class Sums>
-  __device__ void pack(Chunk& words, const Sums& sums, int chunk) const {
-    const auto pack_as = [&]([[maybe_unused]] auto type) {
-#pragma unroll
-      for (int i = 0; i < Config::kChunkWords; ++i) {
-        const int word = chunk * Config::kChunkWords + i;
-        if constexpr (kSize == 8) {
-          const auto halves =
-              copy_bits<uint2>(sums.values[word / 4 % 2][word / 8 * 2 + word / 2 % 2]);
-          words[i] = word % 2 == 0 ? halves.x : halves.y;
-        } else if constexpr (kSize == 4) {
-          const auto sum = sums.values[word / 2 % 2][word / 4 * 2 + word % 2];
-          // Sums that were turned have no other epilogue.
-          words[i] =
-              copy_bits<std::uint32_t>(Config::kTurns ? parameters_.epilogue.alpha * sum : sum);
-        } else if constexpr (std::is_same_v<decltype(type), __half>) {
-          const auto* pair = &sums.values[word % 2][word / 2 * 2];
-          words[i] = copy_bits<std::uint32_t>(__floats2half2_rn(pair[0], pair[1]));
-        } else {
-          const auto* pair = &sums.values[word % 2][word / 2 * 2];
-          words[i] = copy_bits<std::uint32_t>(__floats2bfloat162_rn(pair[0], pair[1]));
-        }
-      }
-    };
-    // Only the 8-bit floats have two narrow outputs.
-    if (kSize == 2 && size_of(Config::kInput) == 1 &&
-        parameters_.epilogue.desc.scalar == Scalar::kF16) {
-      pack_as(__half{});
-    } else {
-      pack_as(typename Config::Output{});
-    }
+      pack_chunk<kSize>(parameters_, held_[chunk - kBuffers], sums, chunk);
   }
 
   /// TMA's swizzle, for lines of 128 or of 64 bytes.

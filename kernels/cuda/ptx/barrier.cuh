@@ -53,6 +53,19 @@ __device__ void named_barrier_sync(int number) {
   asm volatile("bar.sync %0, %1;" ::"r"(number), "n"(kThreads) : "memory");
 }
 
+/// The same, and tells all whether any of them `holds`.
+template <int kThreads>
+__device__ bool named_barrier_any(int number, bool holds) {
+  unsigned any = 0;
+  asm volatile(
+      "{ .reg .pred own, any; setp.ne.u32 own, %2, 0;\n"
+      "bar.red.or.pred any, %1, %3, own; selp.u32 %0, 1, 0, any; }"
+      : "=r"(any)
+      : "r"(number), "r"(int{holds}), "n"(kThreads)
+      : "memory");
+  return any != 0;
+}
+
 /// One warpgroup waits at the block's barrier `number` until another has signalled it.
 __device__ inline void wait_for_warpgroup(int number) {
   asm volatile("bar.sync %0, 256;" ::"r"(number) : "memory");
@@ -75,6 +88,12 @@ __device__ inline void sleep_until(unsigned cycles) {
       "{ .reg .pred due; .reg .b32 left;\n"
       "again: mov.u32 left, %%clock; sub.u32 left, %0, left; setp.gt.u32 due, left, 65536;\n"
       "@due bra done; nanosleep.u32 64; bra again; done: }" ::"r"(cycles - 1));
+}
+
+/// Ends the thread without a jump, which a `return` would need.
+__device__ inline void exit_if(bool ends) {
+  asm volatile("{ .reg .pred ends; setp.ne.u32 ends, %0, 0; @ends exit; }" ::"r"(int{ends})
+               : "memory");
 }
 
 /// True in one lane. The whole warp must call it.

@@ -88,11 +88,19 @@ __device__ void ldmatrix(std::uint32_t (&words)[4], std::uint32_t row) {
 }
 
 /// The reverse of ldmatrix. Needs 9.0.
-__device__ inline void stmatrix(std::uint32_t row, std::uint32_t first, std::uint32_t second,
-                                std::uint32_t third, std::uint32_t fourth) {
-  asm volatile("stmatrix.sync.aligned.x4.m8n8.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(row),
-               "r"(first), "r"(second), "r"(third), "r"(fourth)
-               : "memory");
+template <bool kTransposed = false>
+__device__ void stmatrix(std::uint32_t row, std::uint32_t first, std::uint32_t second,
+                         std::uint32_t third, std::uint32_t fourth) {
+  if constexpr (kTransposed) {
+    asm volatile(
+        "stmatrix.sync.aligned.x4.m8n8.trans.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(row),
+        "r"(first), "r"(second), "r"(third), "r"(fourth)
+        : "memory");
+  } else {
+    asm volatile("stmatrix.sync.aligned.x4.m8n8.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(row),
+                 "r"(first), "r"(second), "r"(third), "r"(fourth)
+                 : "memory");
+  }
 }
 
 }  // namespace gemmflops::gpu::ptx

@@ -17,6 +17,20 @@ namespace {
 
 constexpr int kLeastStepsPerPiece = 2;
 
+/// The blocks that load a tile together. The slower the arithmetic, the less that gains.
+constexpr int kMostWgmmaSharers = 4;
+
+struct WarpKernel {
+  NativeKernel kernel;
+  int widest;
+  int strip;
+  int most_sharers;
+  /// A thread's neighbouring rows, which are columns if it computes Cᵀ.
+  Index run;
+};
+constexpr WarpKernel kDmmaKernel{NativeKernel::kDmma, kWidestDmmaTile, kDmmaStrip, 2, 1};
+constexpr WarpKernel kFfmaKernel{NativeKernel::kFfma, kWidestFfmaTile, kFfmaStrip, 1, 4};
+
 /// Gathers tiles, each with the ways in which it can share out k.
 class Candidates {
  public:
@@ -37,32 +51,32 @@ class Candidates {
     return std::move(tilings_);
   }
 
-  std::vector<Tiling> of_wgmma(Arithmetic arithmetic) && {
-    const KernelInput b = inputs_of(problem_, NativeKernel::kWgmma, arithmetic).b;
+  /// `form` has the arithmetic, and says whether the problem is a swapped one.
+  std::vector<Tiling> of_wgmma(Tiling form) && {
+    const KernelInput b = inputs_of(problem_, form.kernel, form.arithmetic).b;
     for (const int rows : kWgmmaHeights) {
       if (rows - kWarpgroupRows >= problem_.m) break;
-      add_widths({.kernel = NativeKernel::kWgmma, .rows = rows, .arithmetic = arithmetic},
-                 widest_tile(arithmetic, b.scalar, rows),
-                 [&](int columns) { return has_width(arithmetic, columns, b.k_major); });
+      form.rows = rows;
+      add_widths(form, widest_tile(form.arithmetic, b.scalar, rows), kMostWgmmaSharers,
+                 [&](int columns) { return has_width(form.arithmetic, columns, b.k_major); });
     }
     return std::move(tilings_);
   }
 
-  /// For dmma and ffma, in which two warps share the columns by strips.
-  std::vector<Tiling> of_warps(Tiling tiling, int widest, int strip) && {
+  std::vector<Tiling> of_warps(const WarpKernel& kernel, Tiling form) && {
     for (const int rows : kWarpTileHeights) {
       if (rows - 32 >= problem_.m) break;
-      tiling.rows = rows;
-      // The warpgroups even out each other's unequal shares only if they are equally high.
-      const int step = rows == 2 * kWarpgroupRows ? strip : 2 * strip;
-      add_widths(tiling, widest, [&](int columns) { return columns % step == 0; });
+      form.rows = rows;
+      const int step = warp_tile_width_step(rows, kernel.strip);
+      add_widths(form, kernel.widest, kernel.most_sharers,
+                 [&](int columns) { return columns % step == 0; });
     }
     return std::move(tilings_);
   }
 
  private:
   template <class HasWidth>
-  void add_widths(Tiling tiling, int widest, const HasWidth& has_width) {
+  void add_widths(Tiling tiling, int widest, int most_sharers, const HasWidth& has_width) {
     tiling.depth = static_cast<int>(kLineBytes / problem_.b().element_bytes());
     // Of the widths that make equally many tiles, only the least is worth having.
     Index fewest_tiles = problem_.n + 1;
@@ -71,31 +85,28 @@ class Candidates {
       if (!has_width(tiling.columns) || tiles == fewest_tiles) continue;
       fewest_tiles = tiles;
       for (tiling.blocks_per_sm = 1; tiling.blocks_per_sm <= 2; ++tiling.blocks_per_sm)
-        add_clusters(tiling);
+        add_clusters(tiling, most_sharers);
     }
   }
 
-  void add_clusters(Tiling tiling) {
+  void add_clusters(Tiling tiling, int most_sharers) {
     const SharedLayout shared(tiling);
     const bool half_sm = tiling.blocks_per_sm == 2;
     if (shared.stages < 3 || (half_sm && consumers_of(tiling) > 1)) return;
     const bool experts = problem_.experts > 1;
-    const int sum_bytes = tiling.arithmetic == Arithmetic::kSwapped
+    const int sum_bytes = tiling.is_swapped
                               ? cluster_sum_bytes(tiling.columns, tiling.rows, problem_.sum_size())
                               : cluster_sum_bytes(tiling.rows, tiling.columns, problem_.sum_size());
     // The kernel that turns has the code to add in a cluster only for Cᵀ.
-    const bool holds_sums =
-        sum_bytes <= shared.scales_offset && tiling.arithmetic != Arithmetic::kTurned;
-    // The slower the arithmetic, the less there is to gain from sharing loads.
-    const int most = tiling.kernel == NativeKernel::kWgmma  ? 4
-                     : tiling.kernel == NativeKernel::kDmma ? 2
-                                                            : 1;
+    const bool holds_sums = sum_bytes <= shared.scales_offset &&
+                            (tiling.is_swapped || tiling.arithmetic != Arithmetic::kTurned);
+    const int most = half_sm || experts ? std::min(most_sharers, 2) : most_sharers;
     for (const auto& [down, across] : {std::pair{1, 1}, {2, 1}, {1, 2}, {2, 2}, {4, 1}, {1, 4}}) {
       if (problem_.m <= (down - 1) * tiling.rows * problem_.experts) continue;
       if (problem_.n <= Index{across - 1} * tiling.columns) continue;
       // Each sharer's part of a box is whole periods of the swizzle.
       if (tiling.columns % (8 * down) != 0) continue;
-      if (down * across > (half_sm || experts ? std::min(most, 2) : most)) continue;
+      if (down * across > most) continue;
       tiling.cluster_down = down;
       tiling.cluster_across = across;
       tiling.band_rows = band_rows(tiling);
@@ -224,31 +235,33 @@ std::vector<NativeKernel> suitable_kernels(const Problem& problem, const DeviceI
 /// an expert's first row can lie anywhere in a box.
 bool is_bare(const Problem& problem, Index run) {
   return problem.experts == 1 && problem.beta == 0 && problem.epilogue == Fusion{} &&
-         (problem.n | problem.c_stride()) % run == 0;
+         problem.scale == Scale::kNone && (problem.n | problem.c_stride()) % run == 0;
 }
 
 std::vector<Tiling> wgmma_tilings(const Problem& problem, const DeviceInfo& gpu) {
-  std::vector<Tiling> tilings =
-      Candidates(problem, gpu).of_wgmma(wgmma_arithmetic(problem.dtype, problem.scale));
-  for (const Arithmetic arithmetic : {Arithmetic::kTurned, Arithmetic::kSwapped}) {
-    const Problem product = as_multiplied(problem, arithmetic);
-    const Index run = arithmetic == Arithmetic::kSwapped ? 2 : 4;
-    if (problem.dtype == Dtype::kTf32 && is_bare(problem, run) && !product.a().k_major)
-      std::ranges::copy(Candidates(product, gpu).of_wgmma(arithmetic), std::back_inserter(tilings));
+  const Arithmetic own = wgmma_arithmetic(problem.dtype, problem.scale);
+  Tiling form{.kernel = NativeKernel::kWgmma, .arithmetic = own};
+  std::vector<Tiling> tilings = Candidates(problem, gpu).of_wgmma(form);
+  if (!is_bare(problem, 16 / problem.c().element_bytes())) return tilings;
+  for (const bool is_swapped : {false, true}) {
+    form.is_swapped = is_swapped;
+    const Problem product = as_multiplied(problem, form);
+    const bool turns = problem.dtype == Dtype::kTf32 && !product.a().k_major;
+    form.arithmetic = turns ? Arithmetic::kTurned : own;
+    if (is_swapped ? may_swap(problem.dtype, own) : turns)
+      std::ranges::copy(Candidates(product, gpu).of_wgmma(form), std::back_inserter(tilings));
   }
   return tilings;
 }
 
-/// `run` is a thread's neighbouring rows, which are columns if it computes Cᵀ.
-std::vector<Tiling> warp_tilings(NativeKernel kernel, int widest, int strip, Index run,
-                                 const Problem& problem, const DeviceInfo& gpu) {
-  const auto of = [&](Arithmetic arithmetic) {
-    return Candidates(as_multiplied(problem, arithmetic), gpu)
-        .of_warps({.kernel = kernel, .arithmetic = arithmetic}, widest, strip);
+std::vector<Tiling> warp_tilings(const WarpKernel& kernel, const Problem& problem,
+                                 const DeviceInfo& gpu) {
+  const auto of = [&](bool is_swapped) {
+    const Tiling form{.kernel = kernel.kernel, .is_swapped = is_swapped};
+    return Candidates(as_multiplied(problem, form), gpu).of_warps(kernel, form);
   };
-  std::vector<Tiling> tilings = of(Arithmetic::kNative);
-  if (is_bare(problem, run))
-    std::ranges::copy(of(Arithmetic::kSwapped), std::back_inserter(tilings));
+  std::vector<Tiling> tilings = of(false);
+  if (is_bare(problem, kernel.run)) std::ranges::copy(of(true), std::back_inserter(tilings));
   return tilings;
 }
 
@@ -293,16 +306,17 @@ std::vector<Tiling> tilings_of(NativeKernel kernel, const Problem& problem, cons
     case NativeKernel::kWgmma:
       return wgmma_tilings(problem, gpu);
     case NativeKernel::kDmma:
-      return warp_tilings(kernel, kWidestDmmaTile, kDmmaStrip, 1, problem, gpu);
+      return warp_tilings(kDmmaKernel, problem, gpu);
     case NativeKernel::kFfma:
-      return warp_tilings(kernel, kWidestFfmaTile, kFfmaStrip, 4, problem, gpu);
+      return warp_tilings(kFfmaKernel, problem, gpu);
     default:
       return {kTiledTiling};
   }
 }
 
 std::vector<Tiling> fp16x3_tilings(const Problem& problem, const DeviceInfo& gpu) {
-  return Candidates(problem, gpu).of_wgmma(Arithmetic::kFp16x3);
+  return Candidates(problem, gpu)
+      .of_wgmma({.kernel = NativeKernel::kWgmma, .arithmetic = Arithmetic::kFp16x3});
 }
 
 std::vector<Tiling> native_tilings(const Problem& problem, const DeviceInfo& gpu) {

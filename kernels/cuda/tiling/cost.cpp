@@ -39,12 +39,13 @@ class Estimate {
  public:
   Estimate(const Problem& problem, const Tiling& tiling, const DeviceInfo& gpu,
            const CostModel& model)
-      : problem_(problem),
+      : problem_(as_multiplied(problem, tiling)),
+        c_(problem.c()),
         tiling_(tiling),
         gpu_(gpu),
         model_(model),
-        inputs_(inputs_of(problem, tiling.kernel, tiling.arithmetic)),
-        blocks_(count_blocks(problem, tiling)),
+        inputs_(inputs_of(problem_, tiling.kernel, tiling.arithmetic)),
+        blocks_(count_blocks(problem_, tiling)),
         slots_(count_slots(tiling, gpu)),
         waves_(std::ceil(blocks_ / slots_)),
         rows_(typical_rows(1)),
@@ -109,7 +110,7 @@ class Estimate {
     const double bands = std::ceil(real(problem_.m) / tiling_.band_rows);
     const double a = dense_bytes(inputs_.a);
     const double b = dense_bytes(inputs_.b);
-    const double c = dense_bytes(problem_.c());
+    const double c = dense_bytes(c_);
     const auto again = [&](double bytes, double reads, double between) {
       const double pressure = between / real(std::max<Index>(gpu_.cache_bytes, 1));
       return model_.reread * bytes * std::max(reads - 1, 0.0) * std::min(pressure * pressure, 1.0);
@@ -127,16 +128,17 @@ class Estimate {
     const double width =
         std::clamp(slots_ * tiling_.rows / height, real(tiling_.cluster_across), 1e6) *
         tiling_.columns;
-    const double gaps = width < real(problem_.n)
-                            ? model_.write_gap / width / real(problem_.c().element_bytes())
-                            : 0;
+    const double run =
+        tiling_.is_swapped ? height * std::max(width / real(problem_.n), 1.0) : width;
+    const double gaps =
+        run < real(c_.depth) ? model_.write_gap / run / real(c_.element_bytes()) : 0;
     return model_.write_weight * demand.scattering * (1 + gaps);
   }
 
   [[nodiscard]] double sum_bytes() const { return rows_ * columns_ * real(problem_.sum_size()); }
   [[nodiscard]] double written_bytes() const {
     if (tiling_.sums_in_cluster) return 0;
-    return tiling_.splits > 1 ? sum_bytes() : rows_ * columns_ * real(problem_.c().element_bytes());
+    return tiling_.splits > 1 ? sum_bytes() : rows_ * columns_ * real(c_.element_bytes());
   }
 
   /// L2 serves the requests for one place one after the other, so a tile waits for all the wave's
@@ -183,7 +185,7 @@ class Estimate {
     if (sharing > 1) between *= std::pow(sharing, costs.crowding - 1);
 
     const double moved = dense_bytes(inputs_.a) + dense_bytes(inputs_.b) * reads_of_b() +
-                         bytes_read_again() + write_weight(demand) * dense_bytes(problem_.c());
+                         bytes_read_again() + write_weight(demand) * dense_bytes(c_);
     const double share = blocks / blocks_ * steps / real(tiling_.steps(problem_));
     const double of_wave = std::min(share, 1.0) * moved;
     return exposed * between + limited_by(steps * step + (1 - exposed) * between,
@@ -297,18 +299,25 @@ class Estimate {
     const double latency = limited_by(model_.of_wgmma.least_step + unhidden,
                                       model_.refill / (SharedLayout(tiling_).stages - 1));
 
-    if (tiling_.arithmetic == Arithmetic::kSwapped)
-      return {model_.of_wgmma,         busy, latency, asked, model_.transposed_stores,
-              model_.transposed_memory};
+    const Index size = tiling_.splits > 1 ? 4 : c_.element_bytes();
+    const Index pitch = c_.stride * size;
+    if (tiling_.is_swapped) {
+      const bool ragged = pitch % 32 != 0;
+      return {model_.of_wgmma,
+              busy,
+              latency,
+              asked,
+              waves_ <= kFewTiles ? model_.transposed_plain_stores : model_.transposed_stores,
+              ragged ? model_.ragged_memory : 1,
+              ragged};
+    }
 
-    const Index size = tiling_.splits > 1 ? 4 : problem_.c().element_bytes();
     const bool plainly =
-        (turns(tiling_.arithmetic) || waves_ <= kFewTiles) && problem_.c_stride() * size % 16 == 0;
-    const bool ragged = (!plainly && tiling_.columns * size % chunk_bytes(tiling_.rows) != 0) ||
-                        problem_.c_stride() * size % 32 != 0;
+        (tiling_.arithmetic == Arithmetic::kTurned || waves_ <= kFewTiles) && pitch % 16 == 0;
+    const bool ragged =
+        (!plainly && tiling_.columns * size % chunk_bytes(tiling_.rows) != 0) || pitch % 32 != 0;
     double writing = (1 + model_.chunk_rows / rows_) * (plainly ? model_.plain_stores : 1);
-    if (problem_.c_stride() * size % 16 != 0)
-      writing *= model_.unaligned_chunk * kLineBytes / chunk_bytes(tiling_.rows);
+    if (pitch % 16 != 0) writing *= model_.unaligned_chunk * kLineBytes / chunk_bytes(tiling_.rows);
     return {model_.of_wgmma, busy, latency, asked, writing, ragged ? model_.ragged_memory : 1,
             ragged};
   }
@@ -320,8 +329,7 @@ class Estimate {
 
   [[nodiscard]] Demand dmma_demand() const {
     const double rows = typical_rows(2 * kWarpRows);
-    const double columns =
-        typical_columns(tiling_.rows == 2 * kWarpgroupRows ? kDmmaStrip : 2 * kDmmaStrip);
+    const double columns = typical_columns(warp_tile_width_step(tiling_.rows, kDmmaStrip));
     // Two warps read each value of A, and two of each warpgroup each of B.
     const double lines = 2 * rows + 2 * columns * ceil_div(tiling_.rows, kWarpgroupRows);
     const double busy = limited_by(model_.dmma_pace.at(height_index()) * rows * columns / 8,
@@ -329,7 +337,7 @@ class Estimate {
                         model_.dmma_reads_power * lines;
     const double latency =
         limited_by(model_.of_dmma.least_step, model_.refill / (SharedLayout(tiling_).stages - 1));
-    if (tiling_.arithmetic == Arithmetic::kSwapped)
+    if (tiling_.is_swapped)
       return {model_.of_dmma, busy, latency, tma_requests(), model_.dmma_transposed_stores};
     // Each warp stores half of the columns.
     const bool ragged = waves_ > kFewTiles && tiling_.columns * 4 % chunk_bytes(tiling_.rows) != 0;
@@ -340,7 +348,7 @@ class Estimate {
   [[nodiscard]] Demand ffma_demand() const {
     const bool side_by_side = tiling_.rows <= kWarpgroupRows;
     const int unit = side_by_side ? kWarpRows : 2 * kWarpRows;
-    const int strip = tiling_.rows == 2 * kWarpgroupRows ? kFfmaStrip : 2 * kFfmaStrip;
+    const int strip = warp_tile_width_step(tiling_.rows, kFfmaStrip);
     const double rows = typical_rows(unit);
     const double columns = typical_columns(strip);
     const bool one_warp_each = side_by_side ? rows <= unit || columns <= strip
@@ -358,10 +366,12 @@ class Estimate {
                                             model_.ffma_shared_read * reads) +
                         model_.ffma_transposed_line * transposed;
     return {model_.of_ffma, busy, model_.of_ffma.least_step, tma_requests(),
-            tiling_.arithmetic == Arithmetic::kSwapped ? model_.ffma_transposed_stores : 1};
+            tiling_.is_swapped ? model_.ffma_transposed_stores : 1};
   }
 
-  const Problem& problem_;
+  Problem problem_;
+  /// As it lies, also where the problem is swapped.
+  MatrixDesc c_;
   const Tiling& tiling_;
   const DeviceInfo& gpu_;
   const CostModel& model_;
@@ -377,7 +387,7 @@ class Estimate {
 
 double estimate_cycles(const Problem& problem, const Tiling& tiling, const DeviceInfo& gpu,
                        const CostModel& model) {
-  return Estimate(as_multiplied(problem, tiling.arithmetic), tiling, gpu, model).cycles();
+  return Estimate(problem, tiling, gpu, model).cycles();
 }
 
 }  // namespace gemmflops::gpu

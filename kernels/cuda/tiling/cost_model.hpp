@@ -41,108 +41,107 @@ struct KernelCosts {
 struct CostModel {
   // clang-format off
   // In the order of KernelCosts' members.
-  KernelCosts of_wgmma{1607.8, 207.0, 0.940, 3.58, 1426.8, 0.0256, 0.362, 0.991, 1322.7, 0.0572, 1.10, 0.0338, 2.40};
-  KernelCosts of_dmma{802.0, 81.8, 1.35, 2.94, 1726.2, 0.0354, 1.05, 1.32, 689.7, 0.100, 1.04, 0.0137, 1.89};
-  KernelCosts of_ffma{1939.4, 1027.1, 0.985, 7.64, 1289.9, 0.0334, 1.04, 1.11, 1194.6, 0.118, 0.677, 0.0389, 0.266};
-  KernelCosts of_mma{1957.9, 559.4, 0.971, 3.59, 2700.3, 0.0709, 1.02, 1.05, 743.8, 0.0962, 1.01, 0.0310, 0.365};
-  KernelCosts of_register{2511.0, 1208.1, 0.982, 1.96, 794.3, 0.0711, 1.18, 1.34, 1405.0, 0.109, 0.607, 0.0939, 0.388};
-  KernelCosts of_gemv{371.7, 367.3, 4.19, 0.452, 1562.3, 0.119, 1.06, 1.05, 6903.6, 0.00411, 0.876, 0.00336, 8.70};
+  KernelCosts of_wgmma{1319.4, 199.2, 0.940, 3.65, 1766.1, 0.0321, 0.420, 1.01, 1300.6, 0.0555, 1.03, 0.0355, 2.46};
+  KernelCosts of_dmma{990.2, 66.0, 1.27, 2.83, 1913.5, 0.0321, 1.05, 1.19, 962.6, 0.0727, 1.04, 0.0110, 2.70};
+  KernelCosts of_ffma{1395.7, 770.3, 0.985, 8.32, 1415.3, 0.0201, 1.04, 1.11, 896.3, 0.122, 0.997, 0.0454, 0.509};
+  KernelCosts of_mma{1774.0, 586.6, 0.971, 3.40, 2040.0, 0.0652, 1.02, 1.19, 1132.4, 0.112, 0.986, 0.0347, 0.640};
+  KernelCosts of_register{1767.3, 1228.0, 0.982, 1.95, 1529.6, 0.0497, 1.18, 1.29, 1594.2, 0.0929, 0.828, 0.0954, 0.529};
+  KernelCosts of_gemv{410.0, 753.9, 4.03, 0.409, 1738.8, 0.0788, 1.06, 1.12, 6338.3, 0.00409, 0.884, 0.00336, 7.16};
 
   // Factors: a step's time over that of its arithmetic at the peak, for each row of a table.
-  std::array<double, kRegisterTiles.size()> register_pace{1.11, 1.25, 1.24, 1.18, 1.43, 1.52, 1.20};
-  std::array<double, kMmaTiles.size()> mma_pace{1.05, 1.11, 1.11, 0.902, 0.841, 0.804, 1.91, 2.23, 2.31, 2.30, 1.90, 2.40, 2.80, 1.90, 2.40, 2.80, 1.90, 2.40, 2.80, 2.40, 2.80, 2.40, 2.80, 2.40, 2.80};
+  std::array<double, kRegisterTiles.size()> register_pace{1.13, 1.20, 1.27, 1.21, 1.48, 1.55, 1.20};
+  std::array<double, kMmaTiles.size()> mma_pace{0.995, 1.06, 1.07, 0.842, 0.841, 0.804, 2.05, 2.47, 2.46, 3.25, 1.90, 2.40, 2.80, 1.90, 2.40, 2.80, 1.90, 2.40, 2.80, 2.40, 2.80, 2.40, 2.80, 2.40, 2.80};
   std::array<double, kTuringTiles.size()> turing_pace{2.40, 4.00, 2.40, 4.00};
-  std::array<double, kGemvTiles.size()> gemv_pace{2.84, 1.97, 1.73};
-  std::array<double, kWarpTileHeights.size()> dmma_pace{0.987, 1.07, 1.02, 0.959};
-  std::array<double, kWarpTileHeights.size()> ffma_pace{1.06, 0.967, 1.03, 0.968};
+  std::array<double, kGemvTiles.size()> gemv_pace{2.30, 1.95, 1.70};
+  std::array<double, kWarpTileHeights.size()> dmma_pace{1.04, 1.09, 1.03, 0.953};
+  std::array<double, kWarpTileHeights.size()> ffma_pace{0.936, 0.821, 0.828, 0.840};
   // clang-format on
-  double tiled_pace = 6.59;
+  double tiled_pace = 5.89;
   /// Factors, for each operand that lies the less convenient way.
-  double register_k_major = 1.07;
-  double register_unaligned = 1.19;
-  double mma_mn_major = 1.07;
+  double register_k_major = 1.06;
+  double register_unaligned = 1.16;
+  double mma_mn_major = 1.03;
 
   /// Factors: on dmma's reads of shared memory, as a limit and as power.
-  double dmma_reads = 1.17;
-  double dmma_reads_power = 0.0185;
+  double dmma_reads = 1.05;
+  double dmma_reads_power = 0.0213;
   /// Factors: on dmma's stores straight from registers.
-  double dmma_transposed_stores = 1.23;
+  double dmma_transposed_stores = 1.31;
 
   /// For each read of shared memory by one of ffma's schedulers: as issue slots, and as a limit.
   /// Then for each line that is transposed.
-  double ffma_read = 2.53;
-  double ffma_shared_read = 13.3;
-  double ffma_transposed_line = 1.08;
+  double ffma_read = 5.89;
+  double ffma_shared_read = 10.5;
+  double ffma_transposed_line = 0.922;
   /// Factor: where a scheduler has only one warp with work.
-  double ffma_lone_warp = 1.40;
+  double ffma_lone_warp = 1.41;
   /// Factor: on its stores of Cᵀ, which are half lines.
-  double ffma_transposed_stores = 1.62;
+  double ffma_transposed_stores = 2.32;
 
   /// wgmma's reads of shared memory, for each line: as a limit, and as power that slows the clock.
-  double shared_line = 0.998;
-  double shared_line_power = 0.0662;
-  double request_power = 0.00629;
+  double shared_line = 0.987;
+  double shared_line_power = 0.0289;
+  double request_power = 0.00515;
   /// Factors: on a step that promotes, and on that of a lone warpgroup, which can't hide its
   /// adding.
-  double promotion = 1.30;
-  double lone_promotion = 0.352;
-  double block_scales = 0.918;
+  double promotion = 1.35;
+  double lone_promotion = 0.328;
+  double block_scales = 0.877;
   /// From a stage's release to its being full again.
-  double refill = 1841.3;
+  double refill = 1840.5;
   /// Factor: on the requests for lines that are shorter than a step.
-  double short_line = 1.12;
+  double short_line = 1.01;
   /// Factor: on the requests for lines that are misaligned, or come in halves.
-  double broken_line = 1.17;
+  double broken_line = 1.13;
   /// Factor: SMs that lie near each other fetch an aligned line that both want only once.
-  double merged_share = 0.541;
+  double merged_share = 0.650;
   /// Clusters land near each other if their numbers differ by less than about this.
-  double near_clusters = 14.0;
+  double near_clusters = 14.2;
   /// Factor: what a line that is multicast costs each of two blocks; its square for four.
-  double multicast_share = 0.518;
+  double multicast_share = 0.501;
   /// For each cluster of a wave that reads the same tile, and the power by which short rows add.
-  double queued_reader = 3.36;
-  double short_rows = 1.24;
+  double queued_reader = 5.92;
+  double short_rows = 0.928;
   /// Factor: the share of its B that each further tile of an expert reads from memory again.
-  double expert_reread = 0.104;
+  double expert_reread = 0.0975;
   /// Factor: on writing rows that TMA can't.
-  double unaligned_chunk = 4.16;
-  /// Factors: on writing without TMA, and straight from registers.
-  double plain_stores = 0.520;
-  double transposed_stores = 0.501;
-  /// Factor: on the latter in memory, which gets half lines.
-  double transposed_memory = 1.82;
+  double unaligned_chunk = 2.99;
+  /// Factors: on writing without TMA; and on writing Cᵀ, with it and without.
+  double plain_stores = 0.212;
+  double transposed_stores = 1.13;
+  double transposed_plain_stores = 1.35;
   /// On writing, where a tile ends in part of a chunk: cycles, and a factor in memory.
-  double ragged_tile = 815.3;
-  double ragged_memory = 1.78;
+  double ragged_tile = 1168.0;
+  double ragged_memory = 1.45;
   /// A warp's chunks go out one after the other, which costs as much as this many more rows.
-  double chunk_rows = 4.87;
+  double chunk_rows = 2.14;
   /// For each square of a tile's width: the part of GELU that no other warpgroup's steps hide. The
   /// timings have no epilogues, so this comes from rows of the suite `todays-products`.
   double gelu = 0.0412;
-  double per_cluster_block = 152.7;
-  double second_launch = 2878.8;
+  double per_cluster_block = 132.9;
+  double second_launch = 3242.9;
 
   /// Factor: on the start, where the card has room for the next launch beside this one.
-  double early_start = 0.357;
+  double early_start = 0.257;
   /// A group of SMs has one path to L2. This is a request's time on a full card.
-  double crowded_request = 3.72;
+  double crowded_request = 3.33;
   /// Factor: SMs that idle in the last wave leave their power to the others.
-  double idle_wave = 1.21;
+  double idle_wave = 1.23;
   /// Factor: what a byte written to memory costs, against one read.
-  double write_weight = 0.593;
+  double write_weight = 0.621;
   /// In bytes: what a jump to another row of C costs.
-  double write_gap = 75.5;
+  double write_gap = 169.0;
   /// Factor: on what is read from memory again.
-  double reread = 2.01;
+  double reread = 2.32;
   /// Factor: on the last wave, as stream-K's shares find less in L2.
-  double stream_k_pace = 1.08;
-  double fixup_byte = 0.0298;
+  double stream_k_pace = 1.07;
+  double fixup_byte = 0.0386;
   /// Split-K's second kernel, and for each byte that one of its SMs reads.
-  double reduction = 3289.4;
-  double reduction_byte = 0.0881;
+  double reduction = 3005.3;
+  double reduction_byte = 0.0783;
   /// An operand's copy, and a factor on the time of its bytes.
-  double repack = 5290.5;
-  double repack_weight = 3.03;
+  double repack = 5636.8;
+  double repack_weight = 2.92;
 };
 
 }  // namespace gemmflops::gpu

@@ -42,7 +42,7 @@ inline KernelInputs inputs_of(const Problem& problem, NativeKernel kernel,
                               Arithmetic arithmetic = Arithmetic::kNative) {
   if (arithmetic == Arithmetic::kFp16x3)
     return {{planes_of(problem.a()), true}, {planes_of(problem.b()), true}};
-  if (kernel == NativeKernel::kWgmma && turns(arithmetic))
+  if (kernel == NativeKernel::kWgmma && arithmetic == Arithmetic::kTurned)
     return {as_read(problem.a(), kernel, true), as_read(problem.b(), kernel, false)};
   if (kernel == NativeKernel::kTiled || kernel == NativeKernel::kRegister)
     return {{problem.a()}, {problem.b()}};

@@ -16,7 +16,8 @@ std::size_t likeness(const Tiling& one, const Tiling& other) {
   };
   return static_cast<std::size_t>(std::ranges::count(
       std::array{
-          one.rows == other.rows && one.blocks_per_sm == other.blocks_per_sm,
+          one.rows == other.rows && one.blocks_per_sm == other.blocks_per_sm &&
+              one.is_swapped == other.is_swapped,
           one.columns == other.columns, k_sharing(one) == k_sharing(other),
           one.cluster_down == other.cluster_down && one.cluster_across == other.cluster_across},
       true));
@@ -27,8 +28,7 @@ std::size_t likeness(const Tiling& one, const Tiling& other) {
 std::vector<Tiling> within_memory(std::vector<Tiling> tilings, const Problem& problem,
                                   Index free_bytes) {
   const auto is_too_large = [&](const Tiling& tiling) {
-    const auto [a, b] =
-        inputs_of(as_multiplied(problem, tiling.arithmetic), tiling.kernel, tiling.arithmetic);
+    const auto [a, b] = inputs_of(as_multiplied(problem, tiling), tiling.kernel, tiling.arithmetic);
     return (a.is_copy ? a.bytes() : 0) + (b.is_copy ? b.bytes() : 0) > real(free_bytes);
   };
   const auto will_do = [&](const Tiling& tiling) {

@@ -48,8 +48,6 @@ enum class Arithmetic : std::uint8_t {
   kNative,
   /// The same, but A passes through registers. They turn tf32 that is MN-major, which wgmma can't.
   kTurned,
-  /// For Cᵀ = Bᵀ·Aᵀ, and in wgmma turned. Such a tiling is one of the product `as_multiplied`.
-  kSwapped,
   /// The tensor core starts from zero in each stage, and its result is added in fp32 registers.
   kPromoted,
   /// Promoted, and multiplied by the stage's block scales as it is added.
@@ -58,22 +56,8 @@ enum class Arithmetic : std::uint8_t {
   kFp16x3,
 };
 
-GEMMFLOPS_HOST_DEVICE constexpr bool turns(Arithmetic arithmetic) {
-  return arithmetic == Arithmetic::kTurned || arithmetic == Arithmetic::kSwapped;
-}
-
 GEMMFLOPS_HOST_DEVICE constexpr bool promotes(Arithmetic arithmetic) {
-  return arithmetic != Arithmetic::kNative && !turns(arithmetic);
-}
-
-/// The product that the tensor cores see. Only its inputs are described, and the size of its C.
-inline Problem as_multiplied(Problem problem, Arithmetic arithmetic) {
-  if (arithmetic != Arithmetic::kSwapped) return problem;
-  std::swap(problem.m, problem.n);
-  std::swap(problem.lda, problem.ldb);
-  problem.layout = {!problem.layout.b_transposed, !problem.layout.a_transposed};
-  problem.ldc = 0;
-  return problem;
+  return arithmetic != Arithmetic::kNative && arithmetic != Arithmetic::kTurned;
 }
 
 /// A compute capability that is not known gets the least of the recent ones.
@@ -107,6 +91,8 @@ struct Tiling {
   /// Only without splits.
   StreamK stream_k{};
   Arithmetic arithmetic = Arithmetic::kNative;
+  /// It computes Cᵀ = Bᵀ·Aᵀ, and all of the above is of that product: see `as_multiplied`.
+  bool is_swapped = false;
 
   bool operator==(const Tiling&) const = default;
 
@@ -122,8 +108,8 @@ struct Tiling {
   [[nodiscard]] std::string name() const {
     std::string text =
         std::to_string(rows) + "x" + std::to_string(columns) + "x" + std::to_string(depth);
-    if (arithmetic == Arithmetic::kTurned) text += " A-turned";
-    if (arithmetic == Arithmetic::kSwapped) text += " B-first";
+    if (arithmetic == Arithmetic::kTurned && !is_swapped) text += " A-turned";
+    if (is_swapped) text += " B-first";
     if (is_persistent(kernel) && blocks_per_sm > 1) text += " half-SM";
     if (multicast_blocks() > 1) {
       text += " cluster " + std::to_string(cluster_down) + "x" + std::to_string(cluster_across);
@@ -136,6 +122,16 @@ struct Tiling {
     return kNativeKernelNames.at(static_cast<std::size_t>(kernel));
   }
 };
+
+/// The product that the kernel sees. Only its inputs are described, and the size of its C.
+inline Problem as_multiplied(Problem problem, const Tiling& tiling) {
+  if (!tiling.is_swapped) return problem;
+  std::swap(problem.m, problem.n);
+  std::swap(problem.lda, problem.ldb);
+  problem.layout = {!problem.layout.b_transposed, !problem.layout.a_transposed};
+  problem.ldc = 0;
+  return problem;
+}
 
 /// The one tiling of `tiled`.
 inline constexpr Tiling kTiledTiling{.rows = 32, .columns = 32, .depth = 32, .blocks_per_sm = 4};

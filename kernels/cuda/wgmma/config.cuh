@@ -13,6 +13,7 @@ namespace gemmflops::gpu {
 template <Dtype kDtype, Arithmetic kHow>
 struct Math : Types<kDtype> {
   using Epilogue = EpilogueOf<kDtype>;
+  static constexpr Dtype kType = kDtype;
   static constexpr Arithmetic kArithmetic = kHow;
   static constexpr int kProducts = 4;
   /// The quarters of A's and of B's lines that a promoted stage multiplies, in order.
@@ -28,7 +29,8 @@ struct WgmmaConfig : Math, BlockShape<kTileRows> {
 
   static constexpr int kMostColumns = widest_tile(Math::kArithmetic, Math::kInput, kRows);
   static constexpr int kDepth = kLineBytes / size_of(Math::kInput);
-  static constexpr bool kTurns = turns(Math::kArithmetic);
+  static constexpr bool kTurns = Math::kArithmetic == Arithmetic::kTurned;
+  static constexpr bool kMaySwap = may_swap(Math::kType, Math::kArithmetic);
   using Sums = Accumulators<Sum, std::conditional_t<kTurns, Spacing<2, 2>, Spacing<2, 1, 8>>,
                             Spacing<kMostColumns / 4, 2, 8>>;
 

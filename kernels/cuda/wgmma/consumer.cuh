@@ -8,33 +8,14 @@
 // Protocol: named barriers make the consumers take turns (main_loop.cuh).
 #pragma once
 
-#include "kernels/cuda/common/cluster_sum.cuh"
 #include "kernels/cuda/common/stream_k.cuh"
+#include "kernels/cuda/persistent/cluster_ending.cuh"
 #include "kernels/cuda/persistent/kernel.cuh"
 #include "kernels/cuda/persistent/writer.cuh"
 #include "kernels/cuda/wgmma/main_loop.cuh"
+#include "kernels/cuda/wgmma/transposed_writer.cuh"
 
 namespace gemmflops::gpu {
-
-/// For a block that has only the one tile. The sums take the place of its stages.
-template <class Config>
-__device__ __forceinline__ void end_in_cluster(const PersistentParameters<Config>& parameters,
-                                               const typename Config::Sums& sums, const Place& tile,
-                                               unsigned char* shared, int warp) {
-  constexpr int kThreads = 128 * Config::kConsumers;
-  const int lane = ptx::lane_index();
-  const int row = Config::first_row(warp, lane);
-  const int column = lane % 4 * 2;
-  ptx::named_barrier_sync<kThreads>(kConsumersBarrier);
-  const ClusterTeam team{static_cast<unsigned>(32 * warp + lane), kThreads,
-                         parameters.plan.cluster_splits, parameters.plan.multicast_blocks()};
-  if constexpr (Config::kTurns) {
-    sum_in_cluster(parameters.epilogue, sums.transposed(), tile.transposed(), column, row, shared,
-                   team);
-  } else {
-    sum_in_cluster(parameters.epilogue, sums, tile, row, column, shared, team);
-  }
-}
 
 /// All that comes between a tile's main loop and its stores. False if the warp has none to make.
 template <class Config>
@@ -44,25 +25,24 @@ __device__ __forceinline__ bool complete(const PersistentParameters<Config>& par
   const int lane = ptx::lane_index();
   const int row = Config::first_row(warp, lane);
   const Place own = work.tile.from(row, lane % 4 * 2);
-  bool stores = work.tile.rows > Config::first_row(warp, 0) && work.tile.columns > 0;
+  const Warpgroup group = Warpgroup::of(warp);
+  bool stores = work.tile.rows > group.number * kWarpgroupRows && work.tile.columns > 0;
   if constexpr (has_stream_k(Config::kConsumers)) {
     if (stores && work.stream_k_tile >= 0) [[unlikely]]
-      stores =
-          fix_up(sums, own, parameters.fixup, work.stream_k_tile * 4 * Config::kConsumers + warp);
+      stores = fix_up(sums, own, parameters.fixup,
+                      work.stream_k_tile * 4 * Config::kConsumers + warp, group);
   }
+  // In Cᵀ, a warp without rows still sends lines of the others'.
+  stores = stores && (parameters.swaps() || work.tile.rows > Config::first_row(warp, 0));
   if constexpr (Config::kStagesVectors) {
     if (mailbox.has_vectors()) mailbox.apply(sums, row, own);
   }
-  if constexpr (Config::kTurns) {
-    if (stores && parameters.is_swapped) parameters.epilogue.write_transposed(sums, own);
-    __syncwarp();
-    return stores && !parameters.is_swapped;
-  } else {
+  if constexpr (!Config::kTurns) {
     if (stores) parameters.epilogue.apply(sums, own);
-    // Or else ptxas takes the next main loop for divergent, and keeps nothing in uniform registers.
-    __syncwarp();
-    return stores;
   }
+  // Or else ptxas takes the next main loop for divergent, and keeps nothing in uniform registers.
+  __syncwarp();
+  return stores;
 }
 
 /// `warp` counts the consumers' warps only.
@@ -88,20 +68,37 @@ __device__ __forceinline__ void consume(const PersistentParameters<Config>& para
         parameters.epilogue.prefetch(part());
     }
     main_loop.run(sums, work.tile, work.steps, is_first && work.more_follow, writer);
+    // Each way out ends on the spot: a jump to code that hasn't run yet shows in a small product.
+    const auto exit_if = [&](bool has_written_all) __attribute__((always_inline)) {
+      const bool exits = has_written_all && !work.more_follow;
+      if (exits) main_loop.finish();
+      ptx::exit_if(exits);
+    };
     bool stores = true;
     if (Config::kTurns || !parameters.only_stores || work.stream_k_tile >= 0) [[unlikely]] {
       writer.flush();
       if (parameters.plan.cluster_splits > 1) {
-        end_in_cluster(parameters, sums, work.tile, shared, warp);
+        const int lane = ptx::lane_index();
+        const Place own = work.tile.from(Config::first_row(warp, lane), lane % 4 * 2);
+        end_in_cluster(parameters, sums, own, work.tile, shared, warp);
+        exit_if(true);
         break;
       }
       stores = complete(parameters, sums, work, mailbox, warp);
     }
-    if (stores && (Config::kTurns || parameters.only_stores || parameters.stores_plainly))
-        [[likely]] {
-      writer.write_plainly(sums, part());
-      if (!work.more_follow) return main_loop.finish();
-    } else if (stores) {
+    const auto with_transposed_writer = [&](const auto& use) __attribute__((always_inline)) {
+      with_element_size(parameters, [&](auto size) {
+        use(TransposedWriter<Config, decltype(size)::value>(parameters, shared, work.tile, warp));
+      });
+    };
+    const bool plainly = parameters.only_stores || parameters.stores_plainly;
+    if (stores && !parameters.swaps() && (Config::kTurns || plainly)) [[likely]] {
+      writer.write_plainly(sums, part(), exit_if);
+    } else if (stores && plainly && parameters.swaps()) [[likely]] {
+      with_transposed_writer([&](const auto& own) { own.write_plainly(sums, exit_if); });
+    } else if (stores && parameters.swaps()) {
+      with_transposed_writer([&](const auto& own) { own.send(sums, c_map); });
+    } else if (stores && !Config::kTurns) {
       writer.accept(sums, part(), work.more_follow);
     }
     if (!work.more_follow) break;

@@ -21,8 +21,9 @@ Launcher wgmma_launcher(const Problem& problem, const Tiling& tiling, Device& de
   const Arithmetic arithmetic = tiling.arithmetic;
   const auto job = PersistentJob::of(problem, tiling);
   const Launch launch =
-      turns(arithmetic) ? wgmma_launch<kTf32, Arithmetic::kTurned>(job, device)
-                        : (arithmetic == kScaled ? scaled : plain).at(problem.dtype)(job, device);
+      arithmetic == Arithmetic::kTurned
+          ? wgmma_launch<kTf32, Arithmetic::kTurned>(job, device)
+          : (arithmetic == kScaled ? scaled : plain).at(problem.dtype)(job, device);
   return launcher_of(job, launch, device);
 }
 

@@ -6,6 +6,7 @@
 #include "kernels/cuda/persistent/pipeline.cuh"
 #include "kernels/cuda/ptx/wgmma.cuh"
 #include "kernels/cuda/wgmma/config.cuh"
+#include "kernels/cuda/wgmma/warpgroup.cuh"
 
 namespace gemmflops::gpu {
 
@@ -246,7 +247,7 @@ class MainLoop {
     add_finished(kParts - 1);
     // The release speaks for all four warps, and no later instruction shows that they have their
     // scales.
-    if constexpr (Config::kBlockScaled) sync_warpgroup();
+    if constexpr (Config::kBlockScaled) Warpgroup::of(warp_).sync();
     release(previous);
     // Set only now, the unused sums leave their registers to `part_sums`.
 #pragma unroll
@@ -277,7 +278,7 @@ class MainLoop {
       due += parameters_.idle_step_cycles;
       ptx::sleep_until(due);
       // Or else one warp could fall a whole lap behind, and miss a phase.
-      sync_warpgroup();
+      Warpgroup::of(warp_).sync();
       release(remote_empty_barrier());
 #pragma unroll 1
       for (int part = 0; Config::kPingPong && part < promoted_parts(parameters_.plan.columns());
@@ -291,9 +292,6 @@ class MainLoop {
 
   [[nodiscard]] __device__ int group() const { return warp_ / 4; }
 
-  __device__ void sync_warpgroup() const {
-    ptx::named_barrier_sync<128>(kWarpgroupBarrier + group());
-  }
   __device__ void wait_for_turn() const { ptx::wait_for_warpgroup(kTurnBarrier + group()); }
   __device__ void pass_turn() const {
     ptx::signal_warpgroup(kTurnBarrier + (group() + 1 < Config::kConsumers ? group() + 1 : 0));

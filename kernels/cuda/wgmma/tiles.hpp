@@ -15,6 +15,13 @@ constexpr Arithmetic wgmma_arithmetic(Dtype dtype, Scale scale = Scale::kNone) {
   return is_fp8(dtype) && dtype != Dtype::kFp8Fast ? Arithmetic::kPromoted : Arithmetic::kNative;
 }
 
+/// Whether the kernel has the code to compute Cᵀ. An e5m2 A goes with an e4m3 B, and block scales
+/// differ between the two as well.
+constexpr bool may_swap(Dtype dtype, Arithmetic arithmetic) {
+  return dtype != Dtype::kFp8E5m2 && arithmetic != Arithmetic::kBlockScaled &&
+         arithmetic != Arithmetic::kFp16x3;
+}
+
 /// What the registers have room for. 0 for a height that the arithmetic doesn't have.
 GEMMFLOPS_HOST_DEVICE constexpr int widest_tile(Arithmetic arithmetic, Scalar input, int rows) {
   // Each height costs build time, so the third is for the types most used.
@@ -31,7 +38,7 @@ inline constexpr int kMostScaleGroups = 5;
 
 /// ptxas gives each width's loop its own registers for a left operand, so those get fewer widths.
 GEMMFLOPS_HOST_DEVICE constexpr int width_step(Arithmetic arithmetic) {
-  return turns(arithmetic) ? 32 : kWidthStep;
+  return arithmetic == Arithmetic::kTurned ? 32 : kWidthStep;
 }
 
 GEMMFLOPS_HOST_DEVICE constexpr bool has_width(Arithmetic arithmetic, int width,
