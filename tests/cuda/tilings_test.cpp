@@ -149,6 +149,29 @@ TEST_F(Tilings, MediumTransposedEdges) {
   }
 }
 
+// The sides are aligned, as Cᵀ is computed only where they are.
+TEST_F(Tilings, IndicesPastTwoToThe31EitherWayRound) {
+  if (gpu().info().compute_capability != 90) GTEST_SKIP() << "needs wgmma";
+  if (gpu().free_bytes() < Index{30} << 30) GTEST_SKIP() << "needs 30 GiB";
+  constexpr Index kSide = 46352;
+  Method method = once({});
+  method.verify_full = true;
+  for (const Dtype dtype : {Dtype::kBf16, Dtype::kTf32, Dtype::kFp32}) {
+    for (const Problem& problem :
+         {Problem{dtype, {}, kSide, kSide, 16}, Problem{dtype, {}, kSide, 16, kSide},
+          Problem{dtype, {}, 16, kSide, kSide}}) {
+      std::vector<Tiling> forms;
+      for (const bool is_swapped : {false, true}) {
+        std::vector<Tiling> tilings = gpu::native_tilings(problem, gpu().info());
+        std::erase_if(tilings,
+                      [&](const Tiling& tiling) { return tiling.is_swapped != is_swapped; });
+        forms.push_back(gpu::first_choice(tilings, problem, gpu().info()));
+      }
+      expect_right(problem, forms, method);
+    }
+  }
+}
+
 TEST_F(Tilings, SeveralTilesForEachBlockInEveryLayout) {
   for (const DtypeInfo& type : kDtypes) {
     for (std::size_t layout = 0; layout < kLayoutNames.size(); ++layout) {
