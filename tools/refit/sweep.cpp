@@ -9,6 +9,7 @@
 #include "core/routing.hpp"
 #include "device/open.hpp"
 #include "kernels/cuda/gpu_kernels.hpp"
+#include "measure/rotation.hpp"
 #include "tools/refit/timings.hpp"
 #include "util/errors.hpp"
 
@@ -17,7 +18,9 @@ namespace {
 
 constexpr Index kPoolBytes = Index{6} << 30;
 constexpr Index kScalesBytes = Index{256} << 20;
-constexpr double kSampleMicroseconds = 250;
+constexpr double kSampleMicroseconds = 600;
+/// Recording them takes longer than running them.
+constexpr double kMostSweepLaunches = 100;
 constexpr double kShapeMicroseconds = 60e3;
 constexpr double kLongestMicroseconds = 4e3;
 
@@ -39,23 +42,29 @@ class Stopwatch {
     const Index inputs = size(problem.a()) + size(problem.b());
     const auto* scales = reinterpret_cast<const float*>(scales_.get());
     const bool scaled = problem.scale != Scale::kNone;
+    // A row's copies, so that L2 holds and writes back as much as it does there.
+    const Rotation rotation =
+        plan_rotation({.problem = problem, .method = std::make_shared<Method>()},
+                      device_.info().cache_bytes, kPoolBytes - problem.total_bytes(), std::nullopt);
+    const auto count =
+        static_cast<int>(std::ceil(std::min({kSampleMicroseconds / expected_microseconds,
+                                             kMostSweepLaunches, real(rotation.most_launches)})));
     launches_.clear();
-    for (Index i = 0; real(i) < std::min(kSampleMicroseconds / expected_microseconds, 16.0); ++i) {
-      const std::byte* a = inputs_.get() + i % (kPoolBytes / inputs) * inputs;
-      launches_.push_back(
-          {.a = a,
-           .b = a + size(problem.a()),
-           .c = outputs_.get() + i % (kPoolBytes / size(problem.c())) * size(problem.c()),
-           .a_scales = scaled ? scales : nullptr,
-           .b_scales = scaled ? scales : nullptr,
-           .expert_offsets = reinterpret_cast<std::int32_t*>(offsets_.get())});
+    for (int i = 0; i < count; ++i) {
+      const std::byte* a = inputs_.get() + rotation.input_of(i) * inputs;
+      launches_.push_back({.a = a,
+                           .b = a + size(problem.a()),
+                           .c = outputs_.get() + rotation.output_of(i, count) * size(problem.c()),
+                           .a_scales = scaled ? scales : nullptr,
+                           .b_scales = scaled ? scales : nullptr,
+                           .expert_offsets = reinterpret_cast<std::int32_t*>(offsets_.get())});
     }
   }
 
   double microseconds(const Launcher& launcher) {
     const auto batch = device_.batch(problem_, launcher.launch, launches_, Replay::kRecorded);
     const double seconds = std::min(batch->run(true).seconds, batch->run(true).seconds);
-    if (seconds > 2e-6 * kSampleMicroseconds) device_.rest(seconds);
+    device_.rest(seconds);
     return 1e6 * seconds / real(std::ssize(launches_));
   }
 
