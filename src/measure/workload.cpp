@@ -27,16 +27,20 @@ Workload::Workload(Device& device, const Case& job)
   const DeviceInfo& info = device.info();
   rotation_ = plan_rotation(job, info.cache_bytes, spare - kLeftForScratchBytes,
                             gpu_peak(info, problem_.dtype).gflops);
+  if (info.kind == DeviceKind::kGpu)
+    rotation_ = cool_each_input(rotation_, job, info.cache_bytes, spare - kLeftForScratchBytes);
 
-  a_ = allocate_input(problem_.a());
-  b_ = allocate_input(problem_.b());
-  if (problem_.beta != 0) c0_ = allocate_input(problem_.c());
-  bias_ = allocate_input(problem_.bias());
-  a_scales_ = allocate_input(as_matrix(problem_.a_scales()));
-  b_scales_ = allocate_input(as_matrix(problem_.b_scales()));
+  const Traffic traffic(problem_);
+  a_ = allocate_input(problem_.a(), traffic.a);
+  b_ = allocate_input(problem_.b(), traffic.b);
+  if (problem_.beta != 0) c0_ = allocate_input(problem_.c(), traffic.c0);
+  bias_ = allocate_input(problem_.bias(), traffic.bias);
+  a_scales_ = allocate_input(as_matrix(problem_.a_scales()), traffic.a_scales);
+  b_scales_ = allocate_input(as_matrix(problem_.b_scales()), traffic.b_scales);
   const Index offsets = std::ssize(offsets_);
   if (problem_.experts > 1)
-    offset_copies_ = allocate_input({Scalar::kI32, 1, offsets, 1, true, offsets});
+    offset_copies_ =
+        allocate_input({Scalar::kI32, 1, offsets, 1, true, offsets}, real(4 * offsets));
   c_.matrix = problem_.c();
   c_.bytes = static_cast<Index>(problem_.c().bytes());
   c_.stride = round_up(c_.bytes, kAlignment) + kGuardBytes;
@@ -44,19 +48,18 @@ Workload::Workload(Device& device, const Case& job)
 }
 
 // The last copy ends where the allocation does, so that compute-sanitizer sees a read past it.
-Workload::Copies Workload::allocate_input(const MatrixDesc& matrix) const {
+Workload::Copies Workload::allocate_input(const MatrixDesc& matrix, double read_bytes) const {
   const auto size = static_cast<Index>(matrix.bytes());
   if (size == 0) return {};
   const Index stride = round_up(size, kAlignment);
-  return {device_.allocate(stride * (rotation_.input_copies - 1) + size), matrix, size, stride};
+  const int count = rotation_.copies_of(read_bytes);
+  return {device_.allocate(stride * (count - 1) + size), matrix, size, stride, count};
 }
 
 std::vector<Operands> Workload::operands(int launches) const {
   std::vector<Operands> all;
   for (int launch = 0; launch < launches; ++launch) {
-    const auto input = [&](const Copies& copies) {
-      return copies.memory.get() + copies.stride * rotation_.input_of(launch);
-    };
+    const auto input = [&](const Copies& copies) { return copies.of_launch(launch); };
     all.push_back(
         {input(a_), input(b_), input(c0_),
          c_.memory.get() + kGuardBytes + c_.stride * rotation_.output_of(launch, launches),
@@ -89,11 +92,13 @@ FillJob Workload::Copies::fill_job(int copies) const {
 
 void Workload::fill_inputs(Fill fill, std::uint64_t generation, int launches) {
   fills_.clear();
+  filled_launches_ = launches;
   const Magnitudes sizes(problem_, fill);
   std::uint64_t key = scramble(scramble(seed_) + generation);
   const auto add = [&](const Copies& copies, double magnitude, FillJob::Content content) {
     if (!copies.memory) return;
-    FillJob& job = fills_.emplace_back(copies.fill_job(std::min(launches, rotation_.input_copies)));
+    FillJob& job =
+        fills_.emplace_back(&copies, copies.fill_job(std::min(launches, copies.count))).second;
     job.fill = fill;
     job.key = key = scramble(key);
     job.magnitude = magnitude;
@@ -110,22 +115,24 @@ void Workload::fill_inputs(Fill fill, std::uint64_t generation, int launches) {
 }
 
 void Workload::extend_inputs(int launches) {
-  const Index copies = std::min(launches, rotation_.input_copies);
-  if (fills_.empty() || copies <= fills_.front().copies) return;
-  for (FillJob& job : fills_) job.copies = copies;
+  launches = std::min(launches, rotation_.copies_of(0));
+  if (fills_.empty() || launches <= filled_launches_) return;
+  filled_launches_ = launches;
+  for (auto& [copies, job] : fills_) job.copies = std::min(launches, copies->count);
   restore_inputs();
 }
 
 bool Workload::restore_inputs() {
   bool changed = false;
-  for (const FillJob& job : fills_) changed |= device_.fill(job);
+  for (const auto& [copies, job] : fills_) changed |= device_.fill(job);
   return restore_offsets() || changed;
 }
 
 // They stay the same in every generation, as the time depends on them.
 bool Workload::restore_offsets() {
   if (!offset_copies_.memory || fills_.empty()) return false;
-  const Index bytes = offset_copies_.stride * (fills_.front().copies - 1) + offset_copies_.bytes;
+  const int copies = std::min(filled_launches_, offset_copies_.count);
+  const Index bytes = offset_copies_.stride * (copies - 1) + offset_copies_.bytes;
   std::vector<std::uint8_t> wanted(static_cast<std::size_t>(bytes));
   for (Index at = 0; at < bytes; at += offset_copies_.stride)
     std::memcpy(wanted.data() + at, offsets_.data(), std::span(offsets_).size_bytes());
@@ -135,9 +142,8 @@ bool Workload::restore_offsets() {
 }
 
 void Workload::change_input(std::size_t input, int launch, std::uint64_t key) {
-  FillJob job = fills_.at(input % fills_.size());
-  job.first = static_cast<std::byte*>(job.first) +
-              job.stride_elements * size_of(job.scalar) * rotation_.input_of(launch);
+  auto [copies, job] = fills_.at(input % fills_.size());
+  job.first = copies->of_launch(launch);
   job.copies = 1;
   job.key = key;
   device_.queue_fill(job);

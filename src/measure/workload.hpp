@@ -14,6 +14,8 @@ class Workload {
  public:
   /// Throws OutOfMemory.
   Workload(Device& device, const Case& job);
+  Workload(const Workload&) = delete;
+  Workload& operator=(const Workload&) = delete;
 
   [[nodiscard]] Device& device() const { return device_; }
   [[nodiscard]] const Problem& problem() const { return problem_; }
@@ -28,7 +30,7 @@ class Workload {
   [[nodiscard]] std::vector<Operands> lasting_operands(int launches) const;
 
   /// What the inputs were last filled with.
-  [[nodiscard]] Fill fill() const { return fills_.at(0).fill; }
+  [[nodiscard]] Fill fill() const { return fills_.at(0).second.fill; }
 
   /// Fills a batch's inputs. The values follow from the case's seed, `fill` and `generation` alone.
   void fill_inputs(Fill fill, std::uint64_t generation, int launches);
@@ -66,11 +68,15 @@ class Workload {
     MatrixDesc matrix{};
     Index bytes = 0;
     Index stride = 0;
+    int count = 1;
 
+    [[nodiscard]] std::byte* of_launch(int launch) const {
+      return memory.get() + stride * (launch % count);
+    }
     [[nodiscard]] FillJob fill_job(int copies) const;
   };
 
-  [[nodiscard]] Copies allocate_input(const MatrixDesc& matrix) const;
+  [[nodiscard]] Copies allocate_input(const MatrixDesc& matrix, double read_bytes) const;
 
   bool restore_offsets();
   [[nodiscard]] std::byte* address_of(void* c, const Element& element) const;
@@ -81,7 +87,9 @@ class Workload {
   std::vector<std::int32_t> offsets_;
   Rotation rotation_;
   Copies a_, b_, c0_, bias_, a_scales_, b_scales_, offset_copies_, c_;
-  std::vector<FillJob> fills_;
+  /// How each input was last filled, and the longest batch that finds its copies so.
+  std::vector<std::pair<const Copies*, FillJob>> fills_;
+  int filled_launches_ = 0;
 };
 
 }  // namespace gemmflops

@@ -67,6 +67,32 @@ TEST(Rotation, KeepsInputsColdWithinItsMemoryBudget) {
   }
 }
 
+// A kernel may mark its large input to leave L2 first, and the small one would then stay there.
+TEST(Rotation, ASmallInputDrivesItselfOutOfAGpusCache) {
+  const auto rotation_of = [](const Case& job, double spare) {
+    return cool_each_input(plan_rotation(job, kCache, spare, 989e3), job, kCache, spare);
+  };
+  Case deep = case_of({Dtype::kBf16, {}, 64, 1024, 29696}, timed({}));
+  for (const MatrixDesc& input : {deep.problem.a(), deep.problem.b()})
+    EXPECT_GE(rotation_of(deep, 7e10).copies_of(input.bytes()) * input.bytes(), 2 * kCache);
+  deep.cache = Cache::kWarm;
+  EXPECT_EQ(rotation_of(deep, 7e10).copies_of(deep.problem.a().bytes()), 1);
+
+  std::mt19937 random(5);
+  const auto size = [&] { return Index{1} << random() % 16; };
+  for (int round = 0; round < 2000; ++round) {
+    const Case job = case_of({Dtype::kBf16, {}, size(), size(), size()}, timed({}));
+    const double spare = round % 2 == 0 ? 7e10 : static_cast<double>(random() % (1 << 28));
+    const Rotation rotation = rotation_of(job, spare);
+    double bytes = (rotation.output_copies - 1) * (job.problem.c().bytes() + kGuardBytes);
+    for (const MatrixDesc& input : {job.problem.a(), job.problem.b()}) {
+      EXPECT_GE(rotation.copies_of(input.bytes()), rotation.input_copies);
+      bytes += (rotation.copies_of(input.bytes()) - 1) * input.bytes();
+    }
+    EXPECT_LE(bytes, std::min(spare, kCopyBudgetBytes));
+  }
+}
+
 TEST(Rotation, WarmCacheReusesOneSetOfInputs) {
   Case job = case_of({Dtype::kFp32, {}, 256, 256, 256}, timed({}));
   job.cache = Cache::kWarm;

@@ -6,83 +6,45 @@
 #include <cmath>
 #include <random>
 
-#include "core/routing.hpp"
 #include "device/open.hpp"
 #include "kernels/cuda/gpu_kernels.hpp"
-#include "measure/rotation.hpp"
+#include "measure/workload.hpp"
 #include "tools/refit/timings.hpp"
 #include "util/errors.hpp"
 
 namespace gemmflops::refit {
 namespace {
 
-constexpr Index kPoolBytes = Index{6} << 30;
-constexpr Index kScalesBytes = Index{256} << 20;
+constexpr Index kMostBytes = Index{6} << 30;
 constexpr double kSampleMicroseconds = 600;
 /// Recording them takes longer than running them.
 constexpr double kMostSweepLaunches = 100;
 constexpr double kShapeMicroseconds = 60e3;
 constexpr double kLongestMicroseconds = 4e3;
 
-/// All shapes take their matrices from the same memory.
+/// Times launches on a row's matrices, so that L2 holds and writes back as much as it does there.
 class Stopwatch {
  public:
-  explicit Stopwatch(Device& device) : device_(device) {
-    device.fill({scales_.get(), Scalar::kF32, kScalesBytes / 4, 0, 1, Fill::kPositive});
-  }
-
-  void set_up(const Problem& problem, double expected_microseconds) {
-    problem_ = problem;
-    if (const Scalar scalar = problem.a().scalar; scalar != filled_)
-      device_.fill({inputs_.get(), filled_.emplace(scalar), kPoolBytes / size_of(scalar), 0, 1});
-    route_rows();
-    const auto size = [](const MatrixDesc& matrix) {
-      return round_up(static_cast<Index>(matrix.bytes()), kAlignment);
-    };
-    const Index inputs = size(problem.a()) + size(problem.b());
-    const auto* scales = reinterpret_cast<const float*>(scales_.get());
-    const bool scaled = problem.scale != Scale::kNone;
-    // A row's copies, so that L2 holds and writes back as much as it does there.
-    const Rotation rotation =
-        plan_rotation({.problem = problem, .method = std::make_shared<Method>()},
-                      device_.info().cache_bytes, kPoolBytes - problem.total_bytes(), std::nullopt);
-    const auto count =
-        static_cast<int>(std::ceil(std::min({kSampleMicroseconds / expected_microseconds,
-                                             kMostSweepLaunches, real(rotation.most_launches)})));
-    launches_.clear();
-    for (int i = 0; i < count; ++i) {
-      const std::byte* a = inputs_.get() + rotation.input_of(i) * inputs;
-      launches_.push_back({.a = a,
-                           .b = a + size(problem.a()),
-                           .c = outputs_.get() + rotation.output_of(i, count) * size(problem.c()),
-                           .a_scales = scaled ? scales : nullptr,
-                           .b_scales = scaled ? scales : nullptr,
-                           .expert_offsets = reinterpret_cast<std::int32_t*>(offsets_.get())});
-    }
+  Stopwatch(Device& device, const Problem& problem, double expected_microseconds)
+      : workload_(device, {.problem = problem, .method = std::make_shared<Method>()}) {
+    const auto count = static_cast<int>(
+        std::ceil(std::min({kSampleMicroseconds / expected_microseconds, kMostSweepLaunches,
+                            real(workload_.most_launches())})));
+    workload_.fill_inputs(Fill::kNormal, 1, count);
+    launches_ = workload_.operands(count);
   }
 
   double microseconds(const Launcher& launcher) {
-    const auto batch = device_.batch(problem_, launcher.launch, launches_, Replay::kRecorded);
+    Device& device = workload_.device();
+    const auto batch =
+        device.batch(workload_.problem(), launcher.launch, launches_, Replay::kRecorded);
     const double seconds = std::min(batch->run(true).seconds, batch->run(true).seconds);
-    device_.rest(seconds);
+    device.rest(seconds);
     return 1e6 * seconds / real(std::ssize(launches_));
   }
 
  private:
-  void route_rows() {
-    const std::vector<std::int32_t> offsets = expert_offsets(problem_);
-    offsets_ = device_.allocate(4 * std::ssize(offsets));
-    device_.write_bytes(offsets_.get(), {reinterpret_cast<const std::uint8_t*>(offsets.data()),
-                                         4 * offsets.size()});
-  }
-
-  Device& device_;
-  Buffer inputs_ = device_.allocate(kPoolBytes);
-  Buffer outputs_ = device_.allocate(kPoolBytes);
-  Buffer scales_ = device_.allocate(kScalesBytes);
-  Buffer offsets_;
-  std::optional<Scalar> filled_;
-  Problem problem_;
+  Workload workload_;
   std::vector<Operands> launches_;
 };
 
@@ -124,19 +86,18 @@ double time_cublas(const Problem& problem, Device& device, Stopwatch& stopwatch)
 
 void sweep(const std::string& file, bool with_cublas) {
   const std::unique_ptr<Device> device = open_device({DeviceKind::kGpu, 0, std::nullopt});
-  Stopwatch stopwatch(*device);
   std::mt19937 random(1);
   fmt::print("{}\n", kTimingsHeader);
   for (TimedShape shape : read_timings(file)) {
     const Problem& problem = shape.problem;
-    if (problem.total_bytes() > kPoolBytes) continue;
+    if (problem.total_bytes() > kMostBytes) continue;
     for (const DeviceInfo& card : views_of(device->info(), problem)) {
       const gpu::Tiling first =
           gpu::first_choice(gpu::native_tilings(problem, card), problem, card);
       const double expected =
           gpu::estimate_cycles(problem, first, card) / card.max_clock_mhz.value_or(1);
       if (expected > kLongestMicroseconds) continue;
-      stopwatch.set_up(problem, expected);
+      Stopwatch stopwatch(*device, problem, expected);
       shape.card = card;
       shape.tilings.clear();
       const auto count =
