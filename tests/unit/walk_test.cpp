@@ -6,7 +6,7 @@
 #include <random>
 #include <set>
 
-#include "kernels/cuda/persistent/walk.hpp"
+#include "kernels/cuda/persistent/first_piece.hpp"
 #include "kernels/cuda/tiling/candidates.hpp"
 #include "tests/support/scripted_gpu.hpp"
 
@@ -79,6 +79,42 @@ TEST(TileWalk, EachBlockGetsTheLinesThatItAwaitsOnce) {
     }
   }
   EXPECT_EQ(clusters.size(), 6U);
+}
+
+/// How often each box of a step is prefetched, by its operand and its corner.
+std::map<std::array<int, 4>, int> prefetched_boxes(const Problem& problem,
+                                                   const gpu::Tiling& tiling) {
+  const auto pieces = static_cast<unsigned>(gpu::TileScheduler(problem, tiling).pieces());
+  const gpu::PersistentGrid grid{0, pieces, static_cast<unsigned>(tiling.cluster_across),
+                                 static_cast<unsigned>(tiling.cluster_down)};
+  const gpu::PersistentPlan plan =
+      gpu::plan_of(problem, tiling, gpu::inputs_of(problem, tiling.kernel), grid);
+  std::map<std::array<int, 4>, int> boxes;
+  for (const auto& [work, loads, prefetch] :
+       gpu::first_pieces(plan, pieces * grid.sharers_of_a * grid.sharers_of_b, 4800)) {
+    for (int i = 0; i < prefetch.count; ++i) {
+      const int step = prefetch.first + i * prefetch.stride;
+      EXPECT_LT(step, work.steps);
+      ++boxes[{loads.map % 2, loads.corner.along + step * loads.along_stride,
+               loads.corner.line + step * loads.line_stride, loads.corner.matrix}];
+    }
+  }
+  return boxes;
+}
+
+TEST(FirstPieces, PrefetchEachBoxOnceAndFewerStepsOfMoreBytes) {
+  const gpu::Tiling tiling{
+      .kernel = gpu::NativeKernel::kWgmma, .rows = 64, .columns = 64, .depth = 64};
+  // Two tiles of A and three of B, in each matrix of the batch.
+  for (const auto& [k, batch, steps] :
+       {std::array{192, 1, 3}, {4096, 1, 6}, {4096, 22, 3}, {4096, 99, 1}}) {
+    for (std::size_t layout = 0; layout < kLayoutNames.size(); ++layout) {
+      const auto boxes =
+          prefetched_boxes({Dtype::kBf16, layout_at(layout), 128, 192, k, batch}, tiling);
+      EXPECT_EQ(std::ssize(boxes), 5 * batch * steps) << k << ' ' << batch;
+      for (const auto& [corner, count] : boxes) EXPECT_EQ(count, 1);
+    }
+  }
 }
 
 }  // namespace

@@ -1,32 +1,16 @@
-// A block that takes a whole SM can't set itself up beside the kernel before, and would spend 1000
-// cycles on finding its first piece. That follows from the shape and the tiling alone, so the host
-// works it out once, in a table with a line for each block and operand.
+// The table of first pieces, on its way to the device and to a block's warps.
 #pragma once
-
-#include <vector>
 
 #include "device/device.hpp"
 #include "device/scalars.hpp"
-#include "kernels/cuda/persistent/walk.hpp"
+#include "kernels/cuda/persistent/first_piece.hpp"
 #include "kernels/cuda/ptx/dependent_launch.cuh"
 
 namespace gemmflops::gpu {
 
-/// A word for each lane of a warp.
-struct alignas(128) FirstPiece {
-  Work work;
-  TileLoads loads;
-};
-static_assert(sizeof(FirstPiece) == 32 * sizeof(std::uint32_t));
-
 inline Buffer tabulate_first_pieces(const PersistentPlan& plan, unsigned blocks, Device& device) {
-  const std::int32_t* const no_experts = nullptr;
-  std::vector<FirstPiece> pieces;
-  for (unsigned block = 0; block < blocks; ++block) {
-    TileWalk walk(plan, block, no_experts);
-    walk.find_piece();
-    for (const int operand : {0, 1}) pieces.push_back({walk.work(), walk.loads(operand)});
-  }
+  const std::vector<FirstPiece> pieces =
+      first_pieces(plan, blocks, device.info().gbytes_per_s.value_or(0));
   const std::size_t bytes = pieces.size() * sizeof(FirstPiece);
   Buffer table = device.allocate(static_cast<Index>(bytes));
   device.write_bytes(table.get(), {reinterpret_cast<const std::uint8_t*>(pieces.data()), bytes});
@@ -51,12 +35,13 @@ class FirstPieceReader {
 
   [[nodiscard]] __device__ FirstPiece get(const TileWalk& walk, int operand) const {
     if (!has_table_) [[unlikely]]
-      return {walk.work(), walk.loads(operand)};
+      return {walk.work(), walk.loads(operand), {0, 1, walk.work().steps > 0 ? 1 : 0}};
     struct {
       std::uint32_t of_lane[32];
     } words{};
 #pragma unroll
-    for (unsigned lane = 0; lane < (sizeof(Work) + sizeof(TileLoads)) / 4; ++lane)
+    for (unsigned lane = 0; lane < (sizeof(Work) + sizeof(TileLoads) + sizeof(Prefetch)) / 4;
+         ++lane)
       words.of_lane[lane] = __shfl_sync(~0U, word_, static_cast<int>(lane));
     return copy_bits<FirstPiece>(words);
   }

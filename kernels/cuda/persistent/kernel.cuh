@@ -68,8 +68,9 @@ __global__ void __launch_bounds__(Config::kThreads, Config::kBlocksPerSm)
         produce(parameters, maps.inputs, pipeline, walk, first, operand);
       return;
     }
-    const auto [work, loads] = reader.get(walk, operand);
-    if (work.steps > 0 && ptx::elect_one()) TmaLoader<Config>(maps.inputs, loads).prefetch_step();
+    const auto [work, loads, prefetch] = reader.get(walk, operand);
+    if (prefetch.count > 0 && ptx::elect_one())
+      TmaLoader<Config>(maps.inputs, loads).prefetch(prefetch);
     const bool runs = start(parameters);
     if (warp == 3) {
       if (runs) Mailbox<Config>(parameters, shared).send_work_and_bias(walk, work);

@@ -91,7 +91,8 @@ Launch persistent_launch(const PersistentJob& job, Device& device) {
   // pipeline must have more.
   const int stagger_steps =
       tiling.sums_in_cluster ? 0 : std::clamp(tiling.columns / 32 - Config::kConsumers + 1, 0, 3);
-  const bool has_few_tiles = scheduler.pieces() <= Index{kFewTiles} * grids[0].grid.workers;
+  const bool prefers_plain =
+      prefers_plain_stores(product, tiling, real(scheduler.pieces()) / grids[0].grid.workers);
   std::vector<std::tuple<PersistentPlan, LaunchShape, Buffer>> launches;
   for (const auto& [grid, shape] : grids) {
     PersistentPlan plan = plan_of(product, tiling, job.inputs, grid);
@@ -110,7 +111,7 @@ Launch persistent_launch(const PersistentJob& job, Device& device) {
     const bool c_is_aligned =
         (!Config::kTurns || tiling.is_swapped) && output.desc.pitch_bytes() % 16 == 0;
     const bool stores_plainly =
-        has_few_tiles && c_is_aligned && output.desc.depth * output.desc.element_bytes() % 16 == 0;
+        prefers_plain && c_is_aligned && output.desc.depth * output.desc.element_bytes() % 16 == 0;
     const typename Config::Epilogue vectors(whole);
     const void* const first_a = tiling.is_swapped ? operands.b : operands.a;
     const void* const first_b = tiling.is_swapped ? operands.a : operands.b;

@@ -37,8 +37,14 @@ constexpr int consumers_of(const Tiling& tiling) {
 /// Stream-K pays on long products only, and those go to the large blocks.
 GEMMFLOPS_HOST_DEVICE constexpr bool has_stream_k(int consumers) { return consumers > 1; }
 
-/// A block with no more tiles than this writes them with plain stores: see writer.cuh.
 inline constexpr int kFewTiles = 3;
+
+/// Whether blocks write their tiles with plain stores: see writer.cuh. In a block that has its SM
+/// to itself, a single step is too short to hide the tile before.
+inline bool prefers_plain_stores(const Problem& product, const Tiling& tiling, double waves) {
+  return waves <= kFewTiles || (tiling.kernel == NativeKernel::kWgmma && consumers_of(tiling) > 1 &&
+                                tiling.steps(product) == 1);
+}
 
 /// A warp sends its rows of C in chunks of this width, through two buffers.
 GEMMFLOPS_HOST_DEVICE constexpr int chunk_bytes(int rows) { return rows < 192 ? 128 : 64; }

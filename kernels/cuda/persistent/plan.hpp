@@ -73,12 +73,9 @@ inline ptx::Eviction eviction(bool is_read_again) {
 }
 
 /// An expert's rows can end anywhere, so no one box fits all their last tiles.
-inline LoadPlan plan_loads(const MatrixDesc& operand, int side, bool ends_anywhere,
-                           bool is_read_again) {
-  // Where rows don't start on a line, the next box needs the rest of it.
-  if (operand.pitch_bytes() % kLineBytes != 0) is_read_again = true;
+inline LoadPlan plan_loads(const MatrixDesc& operand, int side, bool ends_anywhere, bool is_kept) {
   return {side, operand.k_major ? side : mn_block(side, operand.element_bytes()), operand.k_major,
-          operand.k_major && !ends_anywhere, eviction(is_read_again)};
+          operand.k_major && !ends_anywhere, eviction(is_kept)};
 }
 
 /// Of the product `as_multiplied`, and so far without its first pieces.
@@ -88,6 +85,15 @@ inline PersistentPlan plan_of(const Problem& product, const Tiling& tiling,
   // An expert may have twice its share of the rows.
   const bool reads_b_again = product.m * std::min<Index>(product.experts, 2) >
                              product.experts * tiling.rows * tiling.cluster_down;
+  const TileScheduler scheduler(product, tiling);
+  // In a single wave, the blocks that share a line ask for it together. L2 is then better spent on
+  // the partial sums that a second kernel reads.
+  const bool keeps_only_sums =
+      tiling.splits > 1 && !tiling.sums_in_cluster && scheduler.pieces() <= grid.workers;
+  const auto keeps = [&](const MatrixDesc& operand, bool is_read_again) {
+    // Where rows don't start on a line, the next box needs the rest of it.
+    return !keeps_only_sums && (is_read_again || operand.pitch_bytes() % kLineBytes != 0);
+  };
   return {.first_pieces = nullptr,
           .shared = SharedLayout(tiling),
           .grid = grid,
@@ -95,9 +101,10 @@ inline PersistentPlan plan_of(const Problem& product, const Tiling& tiling,
           .cluster_across = static_cast<std::uint16_t>(tiling.cluster_across),
           .cluster_splits = static_cast<unsigned>(tiling.cluster_splits()),
           .depth = static_cast<int>(kLineBytes / inputs.a.element_bytes()),
-          .loads = {plan_loads(inputs.a, tiling.rows, product.experts > 1, reads_a_again),
-                    plan_loads(inputs.b, tiling.columns, false, reads_b_again)},
-          .scheduler = TileScheduler(product, tiling),
+          .loads = {plan_loads(inputs.a, tiling.rows, product.experts > 1,
+                               keeps(inputs.a, reads_a_again)),
+                    plan_loads(inputs.b, tiling.columns, false, keeps(inputs.b, reads_b_again))},
+          .scheduler = scheduler,
           .rotation = best_rotation(product, tiling, grid.workers)};
 }
 

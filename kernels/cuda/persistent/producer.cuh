@@ -45,12 +45,18 @@ class TmaLoader {
     }
   }
 
-  /// Starts a step on its way from DRAM while the kernel before may still be running. The loads
-  /// themselves would queue behind any more.
-  __device__ void prefetch_step() {
+  /// Starts steps on their way from DRAM while the kernel before may still be running.
+  __device__ void prefetch(Prefetch steps) {
     if (loads_.end_row == 0) return;
-    take_step(
-        [&](int, ptx::BoxCorner corner) { ptx::tma_prefetch(map_, corner, loads_.eviction); });
+    loads_.corner.along += steps.first * loads_.along_stride;
+    loads_.corner.line += steps.first * loads_.line_stride;
+    loads_.along_stride *= steps.stride;
+    loads_.line_stride *= steps.stride;
+#pragma unroll 1
+    do {
+      take_step(
+          [&](int, ptx::BoxCorner corner) { ptx::tma_prefetch(map_, corner, loads_.eviction); });
+    } while (--steps.count > 0);
   }
 
  private:

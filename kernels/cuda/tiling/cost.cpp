@@ -301,19 +301,20 @@ class Estimate {
 
     const Index size = tiling_.splits > 1 ? 4 : c_.element_bytes();
     const Index pitch = c_.stride * size;
+    const bool prefers_plain = prefers_plain_stores(problem_, tiling_, waves_);
     if (tiling_.is_swapped) {
       const bool ragged = pitch % 32 != 0;
       return {model_.of_wgmma,
               busy,
               latency,
               asked,
-              waves_ <= kFewTiles ? model_.transposed_plain_stores : model_.transposed_stores,
+              prefers_plain ? model_.transposed_plain_stores : model_.transposed_stores,
               ragged ? model_.ragged_memory : 1,
               ragged};
     }
 
     const bool plainly =
-        (tiling_.arithmetic == Arithmetic::kTurned || waves_ <= kFewTiles) && pitch % 16 == 0;
+        (tiling_.arithmetic == Arithmetic::kTurned || prefers_plain) && pitch % 16 == 0;
     const bool ragged =
         (!plainly && tiling_.columns * size % chunk_bytes(tiling_.rows) != 0) || pitch % 32 != 0;
     double writing = (1 + model_.chunk_rows / rows_) * (plainly ? model_.plain_stores : 1);
@@ -340,7 +341,8 @@ class Estimate {
     if (tiling_.is_swapped)
       return {model_.of_dmma, busy, latency, tma_requests(), model_.dmma_transposed_stores};
     // Each warp stores half of the columns.
-    const bool ragged = waves_ > kFewTiles && tiling_.columns * 4 % chunk_bytes(tiling_.rows) != 0;
+    const bool ragged = !prefers_plain_stores(problem_, tiling_, waves_) &&
+                        tiling_.columns * 4 % chunk_bytes(tiling_.rows) != 0;
     return {model_.of_dmma, busy, latency, tma_requests(), 1, 1, ragged};
   }
 
