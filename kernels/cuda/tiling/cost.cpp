@@ -60,7 +60,9 @@ class Estimate {
                                   std::min(demand.costs.exposed, 1.0)) *
                              (tail.tiles > 0 ? model_.stream_k_pace : 1);
     const double whole_waves = waves_ > 1 ? (waves_ - 1) * wave(demand, slots_, steps, 0) : 0;
-    const double start = demand.costs.start * (2 * blocks_ <= slots_ ? model_.early_start : 1);
+    const double load = blocks_ / slots_;
+    const double start = demand.costs.start *
+                         (load <= 0.5 ? model_.early_start + model_.early_start_load * load : 1);
     const double first_step =
         demand.costs.first_step * limited_by(demand.busy, demand.requests * demand.costs.request);
     return repacking(inputs_.a) + repacking(inputs_.b) + start + first_step + whole_waves +
@@ -188,10 +190,11 @@ class Estimate {
                          bytes_read_again() + write_weight(demand) * dense_bytes(c_);
     const double share = blocks / blocks_ * steps / real(tiling_.steps(problem_));
     const double of_wave = std::min(share, 1.0) * moved;
-    return exposed * between + limited_by(steps * step + (1 - exposed) * between,
-                                          of_wave / (costs.bandwidth * memory_bytes_per_cycle()),
-                                          of_wave / blocks * sharing * costs.memory_byte *
-                                              (is_misaligned(inputs_.b) ? model_.broken_line : 1));
+    return exposed * between +
+           limited_by(steps * step + (1 - exposed) * between,
+                      of_wave / (costs.bandwidth * memory_bytes_per_cycle()),
+                      of_wave / blocks * sharing * costs.memory_byte *
+                          (is_misaligned(inputs_.b) ? model_.misaligned_line : 1));
   }
 
   [[nodiscard]] double repacking(const KernelInput& input) const {
@@ -201,6 +204,8 @@ class Estimate {
 
   [[nodiscard]] double ending() const {
     double cycles = model_.per_cluster_block * (tiling_.cluster_blocks() - 1);
+    if (tiling_.kernel == NativeKernel::kWgmma && tiling_.is_swapped && !tiling_.sums_in_cluster)
+      cycles += model_.transposed_ending;
     if (takes_second_launch(tiling_, blocks_, gpu_)) cycles += model_.second_launch;
     if (tiling_.stream_k.tiles > 0)
       cycles += model_.fixup_byte * sum_bytes() * (1 + tiling_.stream_k.shares);
@@ -255,18 +260,16 @@ class Estimate {
   /// `merging` is the chance that a nearby cluster wants the same lines.
   [[nodiscard]] double requests(const MatrixDesc& operand, int side, int sharers,
                                 double merging) const {
-    double lines = real(std::min<Index>(side, operand.side));
-    if (problem_.k % tiling_.depth != 0)
-      lines *=
-          std::lerp(1, model_.short_line, 1 / real(ceil_div<Index>(problem_.k, tiling_.depth)));
-    const double merged = is_misaligned(operand) ? 0 : model_.merged_share;
-    lines *= sharers > 1 ? std::pow(model_.multicast_share, sharers / 2)
-                         : 1 - std::min(merged, 0.9) * merging;
-    if (is_misaligned(operand)) lines *= model_.broken_line;
-    return !operand.k_major &&
-                   mn_block(side, operand.element_bytes()) * operand.element_bytes() < kLineBytes
-               ? lines * model_.broken_line
-               : lines;
+    const bool in_halves =
+        !operand.k_major &&
+        mn_block(side, operand.element_bytes()) * operand.element_bytes() < kLineBytes;
+    const double merged =
+        in_halves || is_misaligned(operand) ? model_.merged_broken_share : model_.merged_share;
+    const double share = sharers == 4   ? model_.four_share
+                         : sharers == 2 ? model_.pair_share
+                                        : 1 - std::min(merged, 0.9) * merging;
+    return real(std::min<Index>(side, operand.side)) * share * (in_halves ? model_.half_line : 1) *
+           (is_misaligned(operand) ? model_.misaligned_line : 1);
   }
 
   [[nodiscard]] double tma_requests() const {
@@ -296,31 +299,37 @@ class Estimate {
                         model_.shared_line_power * lines + model_.request_power * asked;
 
     const double unhidden = promotes && groups <= 1 ? model_.lone_promotion * tensor : 0;
-    const double latency = limited_by(model_.of_wgmma.least_step + unhidden,
+    const double turning = tiling_.arithmetic == Arithmetic::kTurned ? model_.turned_step : 0;
+    const double latency = limited_by(model_.of_wgmma.least_step + unhidden + turning,
                                       model_.refill / (SharedLayout(tiling_).stages - 1));
+    return with_wgmma_stores({model_.of_wgmma, busy, latency, asked});
+  }
 
+  [[nodiscard]] Demand with_wgmma_stores(Demand demand) const {
     const Index size = tiling_.splits > 1 ? 4 : c_.element_bytes();
     const Index pitch = c_.stride * size;
+    const bool turns = tiling_.arithmetic == Arithmetic::kTurned;
     const bool prefers_plain = prefers_plain_stores(problem_, tiling_, waves_);
+    const auto mean_of_tiles = [&](double last, double others) {
+      return std::lerp(others, last, 1 / waves_);
+    };
+    demand.ragged = pitch % 32 != 0;
     if (tiling_.is_swapped) {
-      const bool ragged = pitch % 32 != 0;
-      return {model_.of_wgmma,
-              busy,
-              latency,
-              asked,
-              prefers_plain ? model_.transposed_plain_stores : model_.transposed_stores,
-              ragged ? model_.ragged_memory : 1,
-              ragged};
+      demand.writing = prefers_plain ? mean_of_tiles(model_.last_transposed_plain_stores,
+                                                     model_.transposed_plain_stores)
+                                     : model_.transposed_stores;
+    } else {
+      const bool plainly = (turns || prefers_plain) && pitch % 16 == 0;
+      demand.ragged |= !plainly && tiling_.columns * size % chunk_bytes(tiling_.rows) != 0;
+      demand.writing = (1 + model_.chunk_rows / rows_) *
+                       (plainly ? mean_of_tiles(model_.last_plain_stores, model_.plain_stores) : 1);
+      if (consumers_of(tiling_) > 1 && (turns || promotes(tiling_.arithmetic)))
+        demand.writing += mean_of_tiles(0, model_.unheld_stores);
+      if (pitch % 16 != 0)
+        demand.writing *= model_.unaligned_chunk * kLineBytes / chunk_bytes(tiling_.rows);
     }
-
-    const bool plainly =
-        (tiling_.arithmetic == Arithmetic::kTurned || prefers_plain) && pitch % 16 == 0;
-    const bool ragged =
-        (!plainly && tiling_.columns * size % chunk_bytes(tiling_.rows) != 0) || pitch % 32 != 0;
-    double writing = (1 + model_.chunk_rows / rows_) * (plainly ? model_.plain_stores : 1);
-    if (pitch % 16 != 0) writing *= model_.unaligned_chunk * kLineBytes / chunk_bytes(tiling_.rows);
-    return {model_.of_wgmma, busy, latency, asked, writing, ragged ? model_.ragged_memory : 1,
-            ragged};
+    if (demand.ragged) demand.scattering = model_.ragged_memory;
+    return demand;
   }
 
   [[nodiscard]] std::size_t height_index() const {

@@ -41,107 +41,120 @@ struct KernelCosts {
 struct CostModel {
   // clang-format off
   // In the order of KernelCosts' members.
-  KernelCosts of_wgmma{1300.2, 189.3, 0.940, 3.88, 1811.3, 0.0217, 0.281, 0.955, 1198.2, 0.0511, 1.10, 0.0373, 2.28};
-  KernelCosts of_dmma{1118.2, 62.0, 1.29, 2.94, 1732.5, 0.0323, 1.05, 1.17, 794.9, 0.0809, 1.09, 0.0102, 2.25};
-  KernelCosts of_ffma{1204.0, 1041.7, 0.985, 9.04, 1479.4, 0.0219, 1.04, 1.11, 667.6, 0.121, 1.15, 0.0413, 0.515};
-  KernelCosts of_mma{1556.2, 575.2, 0.971, 3.36, 2152.3, 0.0590, 1.02, 1.16, 1266.0, 0.109, 1.01, 0.0319, 0.754};
-  KernelCosts of_register{1601.5, 1208.2, 0.982, 1.94, 1872.8, 0.0462, 1.18, 1.23, 1365.0, 0.0976, 0.761, 0.0871, 0.412};
-  KernelCosts of_gemv{470.1, 962.3, 4.13, 0.365, 1461.0, 0.0588, 1.06, 1.26, 5306.1, 0.00408, 0.897, 0.00337, 8.01};
+  KernelCosts of_wgmma{1287.6, 194.4, 0.940, 3.44, 1539.7, 0.0175, 0.215, 1.28, 1361.5, 0.0598, 1.09, 0.0372, 2.57};
+  KernelCosts of_dmma{1191.1, 35.3, 1.31, 3.23, 1659.6, 0.0327, 1.05, 1.19, 336.9, 0.0995, 1.05, 0.0129, 2.40};
+  KernelCosts of_ffma{1322.9, 1089.9, 0.985, 9.53, 1411.6, 0.0236, 1.04, 1.11, 513.9, 0.112, 1.08, 0.0337, 0.496};
+  KernelCosts of_mma{1774.7, 585.1, 0.971, 3.67, 2176.0, 0.0610, 1.02, 1.13, 1252.0, 0.108, 0.988, 0.0322, 1.03};
+  KernelCosts of_register{1559.6, 1192.5, 0.982, 3.79, 2013.7, 0.0489, 1.18, 1.23, 1337.1, 0.0984, 0.691, 0.0871, 0.514};
+  KernelCosts of_gemv{175.9, 976.5, 3.80, 0.155, 1252.5, 0.0442, 1.06, 1.33, 4865.9, 0.00328, 0.875, 0.00359, 9.59};
 
   // Factors: a step's time over that of its arithmetic at the peak, for each row of a table.
-  std::array<double, kRegisterTiles.size()> register_pace{1.12, 1.20, 1.26, 1.21, 1.47, 1.55, 1.20};
-  std::array<double, kMmaTiles.size()> mma_pace{0.998, 1.06, 1.08, 0.842, 0.841, 0.804, 2.13, 2.50, 2.61, 4.39, 1.90, 2.40, 2.80, 1.90, 2.40, 2.80, 1.90, 2.40, 2.80, 2.40, 2.80, 2.40, 2.80, 2.40, 2.80};
+  std::array<double, kRegisterTiles.size()> register_pace{1.12, 1.20, 1.27, 1.21, 1.47, 1.54, 1.20};
+  std::array<double, kMmaTiles.size()> mma_pace{1.07, 1.12, 1.14, 0.842, 0.841, 0.804, 2.10, 2.45, 2.39, 3.92, 1.90, 2.40, 2.80, 1.90, 2.40, 2.80, 1.90, 2.40, 2.80, 2.40, 2.80, 2.40, 2.80, 2.40, 2.80};
   std::array<double, kTuringTiles.size()> turing_pace{2.40, 4.00, 2.40, 4.00};
-  std::array<double, kGemvTiles.size()> gemv_pace{1.47, 1.85, 1.64};
-  std::array<double, kWarpTileHeights.size()> dmma_pace{1.02, 1.08, 1.01, 0.940};
-  std::array<double, kWarpTileHeights.size()> ffma_pace{0.897, 0.814, 0.821, 0.825};
+  std::array<double, kGemvTiles.size()> gemv_pace{0.985, 1.93, 1.69};
+  std::array<double, kWarpTileHeights.size()> dmma_pace{1.02, 1.08, 1.02, 0.948};
+  std::array<double, kWarpTileHeights.size()> ffma_pace{0.865, 0.770, 0.782, 0.786};
   // clang-format on
-  double tiled_pace = 6.23;
+  double tiled_pace = 5.34;
   /// Factors, for each operand that lies the less convenient way.
-  double register_k_major = 1.06;
-  double register_unaligned = 1.15;
-  double mma_mn_major = 1.03;
+  double register_k_major = 1.05;
+  double register_unaligned = 1.11;
+  double mma_mn_major = 1.04;
 
   /// Factors: on dmma's reads of shared memory, as a limit and as power.
-  double dmma_reads = 1.03;
-  double dmma_reads_power = 0.0231;
+  double dmma_reads = 1.01;
+  double dmma_reads_power = 0.0160;
   /// Factors: on dmma's stores straight from registers.
-  double dmma_transposed_stores = 1.31;
+  double dmma_transposed_stores = 1.30;
 
   /// For each read of shared memory by one of ffma's schedulers: as issue slots, and as a limit.
   /// Then for each line that is transposed.
-  double ffma_read = 5.97;
-  double ffma_shared_read = 9.61;
-  double ffma_transposed_line = 0.760;
+  double ffma_read = 7.07;
+  double ffma_shared_read = 3.16;
+  double ffma_transposed_line = 0.672;
   /// Factor: where a scheduler has only one warp with work.
-  double ffma_lone_warp = 1.32;
+  double ffma_lone_warp = 1.29;
   /// Factor: on its stores of Cᵀ, which are half lines.
-  double ffma_transposed_stores = 2.22;
+  double ffma_transposed_stores = 2.09;
 
   /// wgmma's reads of shared memory, for each line: as a limit, and as power that slows the clock.
-  double shared_line = 0.957;
-  double shared_line_power = 0.0264;
-  double request_power = 0.00483;
+  double shared_line = 1.01;
+  double shared_line_power = 0.0475;
+  double request_power = 0.00975;
   /// Factors: on a step that promotes, and on that of a lone warpgroup, which can't hide its
   /// adding.
-  double promotion = 1.25;
-  double lone_promotion = 0.230;
-  double block_scales = 0.966;
+  double promotion = 1.14;
+  double lone_promotion = 0.239;
+  double block_scales = 0.992;
   /// From a stage's release to its being full again.
-  double refill = 1898.4;
-  /// Factor: on the requests for lines that are shorter than a step.
-  double short_line = 0.644;
-  /// Factor: on the requests for lines that are misaligned, or come in halves.
-  double broken_line = 1.13;
-  /// Factor: SMs that lie near each other fetch an aligned line that both want only once.
-  double merged_share = 0.773;
+  double refill = 1847.3;
+  /// What a step adds to `least_step` if it passes A through registers.
+  double turned_step = 142.3;
+  /// Factors: on the requests for lines that are misaligned, and for those that come in halves.
+  double misaligned_line = 1.16;
+  double half_line = 1.22;
+  /// Factors: SMs that lie near each other fetch a line that both want only once. That works less
+  /// well for those two kinds.
+  double merged_share = 0.782;
+  double merged_broken_share = 0.332;
   /// Clusters land near each other if their numbers differ by less than about this.
-  double near_clusters = 16.8;
-  /// Factor: what a line that is multicast costs each of two blocks; its square for four.
-  double multicast_share = 0.483;
+  double near_clusters = 13.9;
+  /// Factors: what a line that is multicast costs each of two blocks, and each of four.
+  double pair_share = 0.497;
+  double four_share = 0.197;
   /// For each cluster of a wave that reads the same tile, and the power by which short rows add.
-  double queued_reader = 3.77;
-  double short_rows = 1.04;
+  double queued_reader = 1.21;
+  double short_rows = 1.26;
   /// Factor: the share of its B that each further tile of an expert reads from memory again.
-  double expert_reread = 0.148;
+  double expert_reread = 0.186;
   /// Factor: on writing rows that TMA can't.
-  double unaligned_chunk = 4.67;
-  /// Factors: on writing without TMA; and on writing Cᵀ, with it and without.
-  double plain_stores = 0.332;
-  double transposed_stores = 1.13;
-  double transposed_plain_stores = 1.88;
+  double unaligned_chunk = 4.62;
+  /// Factors: on writing without TMA, for a block's last tile and for one that holds up the next.
+  double last_plain_stores = 0.461;
+  double plain_stores = 1.38;
+  /// Factors: the same for Cᵀ, and with TMA.
+  double last_transposed_plain_stores = 0.611;
+  double transposed_plain_stores = 2.98;
+  double transposed_stores = 1.51;
+  /// Once a launch: a small product feels the barriers and the longer code of that way out.
+  double transposed_ending = 901.0;
+  /// Added to a factor, where promoting or turning leaves no registers for a finished tile.
+  double unheld_stores = 1.14;
   /// On writing, where a tile ends in part of a chunk: cycles, and a factor in memory.
-  double ragged_tile = 1200.2;
-  double ragged_memory = 1.13;
+  double ragged_tile = 1195.5;
+  double ragged_memory = 1.21;
   /// A warp's chunks go out one after the other, which costs as much as this many more rows.
-  double chunk_rows = 1.51;
+  double chunk_rows = 29.0;
   /// For each square of a tile's width: the part of GELU that no other warpgroup's steps hide. The
   /// timings have no epilogues, so this comes from rows of the suite `todays-products`.
   double gelu = 0.0412;
-  double per_cluster_block = 180.7;
-  double second_launch = 2992.1;
+  double per_cluster_block = 145.0;
+  double second_launch = 2812.4;
 
-  /// Factor: on the start, where the card has room for the next launch beside this one.
-  double early_start = 0.164;
+  /// Factors: on the start, where the card has room for the next launch beside this one; and what
+  /// is added to that for the share of the card that this one takes.
+  double early_start = 0.0823;
+  double early_start_load = 0.289;
   /// A group of SMs has one path to L2. This is a request's time on a full card.
-  double crowded_request = 3.36;
+  double crowded_request = 3.83;
   /// Factor: SMs that idle in the last wave leave their power to the others.
   double idle_wave = 1.22;
   /// Factor: what a byte written to memory costs, against one read.
-  double write_weight = 0.818;
+  double write_weight = 0.663;
   /// In bytes: what a jump to another row of C costs.
-  double write_gap = 265.0;
+  double write_gap = 232.4;
   /// Factor: on what is read from memory again.
-  double reread = 2.30;
+  double reread = 2.62;
   /// Factor: on the last wave, as stream-K's shares find less in L2.
-  double stream_k_pace = 1.07;
-  double fixup_byte = 0.0417;
+  double stream_k_pace = 1.06;
+  double fixup_byte = 0.0399;
   /// Split-K's second kernel, and for each byte that one of its SMs reads.
-  double reduction = 3065.4;
-  double reduction_byte = 0.0731;
+  double reduction = 2838.5;
+  double reduction_byte = 0.0679;
   /// An operand's copy, and a factor on the time of its bytes.
-  double repack = 5533.7;
-  double repack_weight = 2.89;
+  double repack = 5342.3;
+  double repack_weight = 2.97;
 };
 
 }  // namespace gemmflops::gpu
