@@ -6,6 +6,7 @@
 #include "measure/timing/sampler.hpp"
 #include "tests/support/cases.hpp"
 #include "tests/support/planted.hpp"
+#include "tests/support/scripted_gpu.hpp"
 
 namespace gemmflops::test {
 namespace {
@@ -91,6 +92,34 @@ TEST(Rotation, ASmallInputDrivesItselfOutOfAGpusCache) {
     }
     EXPECT_LE(bytes, std::min(spare, kCopyBudgetBytes));
   }
+}
+
+TEST(Workload, RotatesAndChangesEachInputOnItsOwnRing) {
+  DeviceInfo card = h100_sxm();
+  card.cache_bytes = 1 << 16;
+  ScriptedGpu gpu(card);
+  // A has 4 KiB, and B 64.
+  Workload workload(gpu, case_of({Dtype::kFp32, {}, 16, 256, 64}, timed({})));
+  workload.fill_inputs(Fill::kNormal, 1, 2);
+  workload.extend_inputs(100);
+  const std::vector<Operands> launches = workload.operands(100);
+  std::set<const void*> of_a;
+  std::set<const void*> of_b;
+  for (const Operands& operands : launches) {
+    of_a.insert(operands.a);
+    of_b.insert(operands.b);
+  }
+  EXPECT_EQ(of_a.size(), 32U);
+  EXPECT_EQ(of_b.size(), 3U);
+
+  const auto a_of = [&](std::size_t launch) { return gpu.read_bytes(launches[launch].a, 4096); };
+  const std::vector<std::uint8_t> first = a_of(0);
+  const std::vector<std::uint8_t> last = a_of(31);
+  workload.change_input(0, 63, 7);
+  EXPECT_NE(a_of(31), last);
+  EXPECT_EQ(a_of(0), first);
+  EXPECT_TRUE(workload.restore_inputs());
+  EXPECT_EQ(a_of(31), last);
 }
 
 TEST(Rotation, WarmCacheReusesOneSetOfInputs) {
