@@ -48,7 +48,8 @@ inline void share_out_prefetches(std::vector<FirstPiece>& lines, const Persisten
       std::clamp(std::round(kSetUpNanoseconds * gbytes_per_s / step_bytes), 1.0, kMostSteps));
   for (const auto& [corner, alike] : readers) {
     const auto stride = static_cast<int>(alike.size());
-    for (int turn = 0; FirstPiece * line : alike) {
+    int turn = 0;
+    for (FirstPiece* line : alike) {
       const int left = std::max(std::min(steps, line->work.steps) - turn, 0);
       line->prefetch = {turn++, stride, ceil_div(left, stride)};
     }

@@ -8,7 +8,7 @@
 //
 // Protocol: each stage has a `full` and an `empty` mbarrier (pipeline.cuh), and a mailbox brings
 // the consumers their next piece (mailbox.cuh). Set-up overlaps the kernel before through PDL, and
-// is kept short (first_piece.cuh).
+// is kept short (first_piece.hpp).
 #pragma once
 
 #include "kernels/cuda/persistent/mailbox.cuh"

@@ -43,7 +43,7 @@ struct LoadPlan {
 /// The first read of each 64 bytes of arguments stalls a warp for some 130 cycles. So what the
 /// first loads need lies in the first 48, which share those with the driver's own.
 struct PersistentPlan {
-  /// See first_piece.cuh. Null with experts.
+  /// See first_piece.hpp. Null with experts.
   const std::uint32_t* first_pieces;
   SharedLayout shared;
   PersistentGrid grid;

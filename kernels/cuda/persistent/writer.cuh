@@ -3,8 +3,8 @@
 // tile's end. As much of the rest as can waits in registers, and goes out chunk by chunk while the
 // next tile is multiplied.
 //
-// A block with few tiles spends more on all that code than it gains. It takes a short path of plain
-// stores.
+// A block with few tiles, or very short ones, spends more on all that code than it gains. It takes
+// a short path of plain stores: see `prefers_plain_stores`.
 #pragma once
 
 #include "kernels/cuda/persistent/chunk.cuh"
@@ -79,7 +79,7 @@ class TileWriter {
   __device__ void flush() {
 #pragma unroll 1
     while (Config::kHeldChunks > 0 && next_held_ < end_held_) send_one<true>();
-    // This shows the compiler that their registers are free.
+      // This shows the compiler that their registers are free.
 #pragma unroll
     for (Chunk& chunk : held_) {
 #pragma unroll
