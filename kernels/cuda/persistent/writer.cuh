@@ -79,7 +79,7 @@ class TileWriter {
   __device__ void flush() {
 #pragma unroll 1
     while (Config::kHeldChunks > 0 && next_held_ < end_held_) send_one<true>();
-      // This shows the compiler that their registers are free.
+    // This shows the compiler that their registers are free.
 #pragma unroll
     for (Chunk& chunk : held_) {
 #pragma unroll
