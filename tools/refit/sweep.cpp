@@ -1,5 +1,5 @@
 // time_tilings SHAPES.csv > TIMINGS.csv: times the likelier tilings of each shape on GPU 0. It is
-// a hundred times quicker than rows, as it takes one short sample and checks no result.
+// far quicker than rows, as it takes two short samples and checks no result.
 #include <fmt/format.h>
 
 #include <algorithm>
