@@ -61,19 +61,19 @@ struct MmaTile {
 /// A warp of 64×64 reads a third less of shared memory than two of 64×32, which is the limit where
 /// tensor cores are fastest. Only those cards have room for 128×256.
 inline constexpr auto kMmaTiles = std::to_array<MmaTile>({
-    {Dtype::kFp64, 128, 128, 64, 32, 3, 1},   {Dtype::kFp64, 128, 64, 64, 32, 4, 2},
-    {Dtype::kFp64, 64, 64, 32, 32, 4, 3},     {Dtype::kFp64, 32, 64, 16, 32, 4, 4},
-    {Dtype::kFp64, 32, 32, 16, 32, 4, 6},     {Dtype::kFp64, 16, 128, 16, 32, 4, 3},
-    {Dtype::kTf32, 128, 256, 64, 64, 3, 1},   {Dtype::kTf32, 128, 128, 64, 32, 3, 1},
-    {Dtype::kTf32, 64, 128, 64, 32, 4, 2},    {Dtype::kTf32, 32, 64, 16, 32, 4, 4},
-    {Dtype::kFp16, 128, 256, 64, 64, 3, 1},   {Dtype::kFp16, 128, 128, 64, 32, 3, 1},
-    {Dtype::kFp16, 32, 128, 32, 32, 4, 2},    {Dtype::kBf16, 128, 256, 64, 64, 3, 1},
-    {Dtype::kBf16, 128, 128, 64, 32, 3, 1},   {Dtype::kBf16, 32, 128, 32, 32, 4, 2},
-    {Dtype::kInt8, 128, 256, 64, 64, 3, 1},   {Dtype::kInt8, 128, 128, 64, 32, 3, 1},
-    {Dtype::kInt8, 32, 128, 32, 32, 4, 2},    {Dtype::kFp8, 128, 128, 64, 32, 3, 1},
-    {Dtype::kFp8, 32, 128, 32, 32, 4, 2},     {Dtype::kFp8E5m2, 128, 128, 64, 32, 3, 1},
-    {Dtype::kFp8E5m2, 32, 128, 32, 32, 4, 2}, {Dtype::kFp8Fast, 128, 128, 64, 32, 3, 1},
-    {Dtype::kFp8Fast, 32, 128, 32, 32, 4, 2},
+    {Dtype::kFp64, 128, 128, 64, 32, 3, 1},    {Dtype::kFp64, 128, 64, 64, 32, 4, 2},
+    {Dtype::kFp64, 64, 64, 32, 32, 4, 3},      {Dtype::kFp64, 32, 64, 16, 32, 4, 4},
+    {Dtype::kFp64, 32, 32, 16, 32, 4, 6},      {Dtype::kFp64, 16, 128, 16, 32, 4, 3},
+    {Dtype::kTf32, 128, 256, 64, 64, 3, 1},    {Dtype::kTf32, 128, 128, 64, 32, 3, 1},
+    {Dtype::kTf32, 64, 128, 64, 32, 4, 2},     {Dtype::kTf32, 128, 64, 64, 32, 4, 2},
+    {Dtype::kTf32, 32, 64, 16, 32, 4, 4},      {Dtype::kFp16, 128, 256, 64, 64, 3, 1},
+    {Dtype::kFp16, 128, 128, 64, 32, 3, 1},    {Dtype::kFp16, 32, 128, 32, 32, 4, 2},
+    {Dtype::kBf16, 128, 256, 64, 64, 3, 1},    {Dtype::kBf16, 128, 128, 64, 32, 3, 1},
+    {Dtype::kBf16, 32, 128, 32, 32, 4, 2},     {Dtype::kInt8, 128, 256, 64, 64, 3, 1},
+    {Dtype::kInt8, 128, 128, 64, 32, 3, 1},    {Dtype::kInt8, 32, 128, 32, 32, 4, 2},
+    {Dtype::kFp8, 128, 128, 64, 32, 3, 1},     {Dtype::kFp8, 32, 128, 32, 32, 4, 2},
+    {Dtype::kFp8E5m2, 128, 128, 64, 32, 3, 1}, {Dtype::kFp8E5m2, 32, 128, 32, 32, 4, 2},
+    {Dtype::kFp8Fast, 128, 128, 64, 32, 3, 1}, {Dtype::kFp8Fast, 32, 128, 32, 32, 4, 2},
 });
 
 /// Without cp.async there are two stages: one is read while the next waits in registers.

@@ -50,7 +50,7 @@ struct CostModel {
 
   // Factors: a step's time over that of its arithmetic at the peak, for each row of a table.
   std::array<double, kRegisterTiles.size()> register_pace{1.12, 1.20, 1.27, 1.21, 1.47, 1.54, 1.20};
-  std::array<double, kMmaTiles.size()> mma_pace{1.07, 1.12, 1.14, 0.842, 0.841, 0.804, 2.10, 2.45, 2.39, 3.92, 1.90, 2.40, 2.80, 1.90, 2.40, 2.80, 1.90, 2.40, 2.80, 2.40, 2.80, 2.40, 2.80, 2.40, 2.80};
+  std::array<double, kMmaTiles.size()> mma_pace{1.07, 1.12, 1.14, 0.842, 0.841, 0.804, 2.10, 2.45, 2.39, 2.39, 3.92, 1.90, 2.40, 2.80, 1.90, 2.40, 2.80, 1.90, 2.40, 2.80, 2.40, 2.80, 2.40, 2.80, 2.40, 2.80};
   std::array<double, kTuringTiles.size()> turing_pace{2.40, 4.00, 2.40, 4.00};
   std::array<double, kGemvTiles.size()> gemv_pace{0.985, 1.93, 1.69};
   std::array<double, kWarpTileHeights.size()> dmma_pace{1.02, 1.08, 1.02, 0.948};
