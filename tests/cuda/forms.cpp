@@ -8,7 +8,7 @@
 #include <stdexcept>
 
 #include "kernels/cuda/mma/tiles.hpp"
-#include "kernels/cuda/persistent/layout.hpp"
+#include "kernels/cuda/wgmma/tiles.hpp"
 #include "kernels/registry.hpp"
 #include "tests/support/cases.hpp"
 
@@ -27,7 +27,8 @@ std::array<std::string, 2> traits_of(const Tiling& tiling) {
   const auto arithmetic = static_cast<int>(tiling.arithmetic);
   // Cᵀ shares the main loops, and its writer differs only in the last chunk.
   const int columns = tiling.is_swapped ? -(tiling.columns % 64) : tiling.columns;
-  return {fmt::format("{} {}x{} {}", tiling.kernel_name(), tiling.rows, columns, arithmetic),
+  return {fmt::format("{} {}x{} {} {}", tiling.kernel_name(), tiling.rows, columns, arithmetic,
+                      tiling.is_ping_pong),
           fmt::format("{} {}", full_name(alike), arithmetic)};
 }
 
@@ -70,6 +71,18 @@ LeastCase least_case(const Tiling& model, Problem problem, const DeviceInfo& car
   throw std::logic_error("no product of one tile has the form " + full_name(model));
 }
 
+/// The rule offers ping-pong only past one wave, but its code can be tested on less.
+void add_ping_pong(std::vector<Tiling>& tilings) {
+  std::erase_if(tilings, [](const Tiling& tiling) { return tiling.is_ping_pong; });
+  for (Tiling tiling : std::vector(tilings)) {
+    tiling.is_ping_pong = tiling.kernel == NativeKernel::kWgmma && tiling.splits == 1 &&
+                          tiling.stream_k.tiles == 0 &&
+                          tiling.columns <= gpu::kWidestPingPongTile &&
+                          gpu::may_ping_pong(tiling.arithmetic, tiling.rows);
+    if (tiling.is_ping_pong) tilings.push_back(tiling);
+  }
+}
+
 }  // namespace
 
 std::string full_name(const Tiling& tiling) { return tiling.kernel_name() + ' ' + tiling.name(); }
@@ -92,6 +105,7 @@ std::vector<Tiling> all_tilings(const Problem& problem, const DeviceInfo& card) 
     if (problem.dtype == Dtype::kFp32) add(NativeKernel::kFfma);
   }
   if (card.usable_capability() >= 80 && problem.m < 300) add(NativeKernel::kGemv);
+  add_ping_pong(all);
   return all;
 }
 

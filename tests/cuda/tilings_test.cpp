@@ -115,6 +115,23 @@ TEST_F(Tilings, SmallTransposedTilesFollowEachOther) {
   }
 }
 
+// Blocks end after an odd count of tiles or an even one, and the second warpgroup may have none.
+TEST_F(Tilings, SmallWarpgroupsPlayPingPong) {
+  if (gpu().info().compute_capability != 90) GTEST_SKIP() << "needs wgmma";
+  for (const Index tiles_each : {1, 2}) {
+    const Index batch = tiles_each * gpu().info().processors + 1;
+    expect_one_right({Dtype::kBf16, {}, 72, 32, 72, batch}, "wgmma 128x32x64 ping-pong");
+    expect_one_right({Dtype::kBf16, {}, 32, 72, 16, batch}, "wgmma 128x32x64 B-first ping-pong");
+  }
+}
+
+TEST_F(Tilings, SmallTilesComeFromAQueue) {
+  if (gpu().info().compute_capability != 90) GTEST_SKIP() << "needs wgmma";
+  const Index batch = (gpu::kFewWaves + 1) * Index{gpu().info().processors};
+  expect_one_right({Dtype::kBf16, {}, 8, 64, 16, batch / 2}, "wgmma 64x32x64 cluster 1x2");
+  expect_one_right({Dtype::kFp32, {}, 8, 32, 8, batch}, "ffma 32x64x32");
+}
+
 // A cluster for every four SMs is more than the card holds, so the last ones run as pairs.
 TEST_F(Tilings, SmallBatchOfFoursTakesASecondLaunch) {
   if (gpu().info().compute_capability != 90) GTEST_SKIP() << "needs wgmma";
@@ -225,6 +242,31 @@ TEST_F(Tilings, MediumExperts) {
         problem.scale = type.dtype == Dtype::kFp8 ? Scale::kBlock : Scale::kRow;
       expect_all_right(problem);
     }
+  }
+}
+
+// Every tiling has enough waves for the queue here, whose counters each launch leaves to the next.
+TEST_F(Tilings, ManyWavesBackToBack) {
+  Method method = timed({});
+  method.samples = 1;
+  const Index batch = (gpu::kFewWaves + 1) * Index{gpu().info().processors};
+  for (const Dtype dtype : {Dtype::kBf16, Dtype::kTf32, Dtype::kFp32, Dtype::kFp64})
+    expect_all_right({dtype, layout_at(dtype == Dtype::kTf32 ? 2 : 1), 136, 72, 72, batch}, method);
+}
+
+TEST_F(Tilings, ManyWavesWithVectorsAndExperts) {
+  const Index batch = (gpu::kFewWaves + 1) * Index{gpu().info().processors};
+  for (const auto& [dtype, scale] : {std::pair{Dtype::kBf16, Scale::kNone},
+                                     {Dtype::kFp8, Scale::kRow},
+                                     {Dtype::kFp8, Scale::kBlock},
+                                     {Dtype::kFp32, Scale::kNone}}) {
+    Problem problem = with_epilogue({dtype, layout_at(1), 136, 72, 96, batch}, Activation::kGelu);
+    problem.scale = scale;
+    expect_all_right(problem);
+    problem.m *= std::exchange(problem.batch, 1);
+    problem.experts = 700;
+    problem.routing = Routing::kSkewed;
+    expect_all_right(problem);
   }
 }
 

@@ -2,6 +2,7 @@
 // this needs none.
 #include <gtest/gtest.h>
 
+#include <list>
 #include <numeric>
 #include <random>
 #include <set>
@@ -79,6 +80,46 @@ TEST(TileWalk, EachBlockGetsTheLinesThatItAwaitsOnce) {
     }
   }
   EXPECT_EQ(clusters.size(), 6U);
+}
+
+// The workers draw in a random order, as on a card. A tile's direction decides the order of its
+// sums.
+TEST(TileQueue, HandsOutEachPieceOnceAndInItsOwnDirection) {
+  std::mt19937 random(26);
+  const gpu::Tiling tiling{
+      .kernel = gpu::NativeKernel::kWgmma, .rows = 64, .columns = 64, .depth = 64};
+  const std::int32_t* const no_experts = nullptr;
+  gpu::TileQueue::Counters counters{};
+  for (int round = 0; round < 50; ++round) {
+    const auto workers = static_cast<unsigned>(2 + random() % 40);
+    const auto drawing = static_cast<unsigned>(workers - random() % 2);
+    const Index pieces = Index{workers} * gpu::kFewWaves + 1 + static_cast<Index>(random() % 99);
+    const Problem problem{Dtype::kBf16, {}, 64, 64, 128, pieces};
+    const gpu::PersistentPlan fixed =
+        gpu::plan_of(problem, tiling, gpu::inputs_of(problem, tiling.kernel), {0, workers, 1, 1});
+    gpu::PersistentPlan queued = fixed;
+    queued.queue = {&counters, gpu::Divisor(drawing)};
+    std::list<gpu::TileWalk> walks;
+    for (unsigned block = 0; block < workers; ++block)
+      walks.emplace_back(block < drawing ? queued : fixed, block, no_experts).find_piece();
+    std::vector<int> visits(static_cast<std::size_t>(pieces));
+    for (unsigned ticket = 0; !walks.empty();) {
+      const auto walk = std::next(walks.begin(), static_cast<Index>(random() % walks.size()));
+      const gpu::Work work = walk->work();
+      if (work.steps > 0) {
+        ++visits.at(work.tile.matrix);
+        EXPECT_EQ(work.direction, work.tile.matrix / workers % 2 == 0 ? 1 : -1);
+      }
+      if (work.steps == 0 || work.more_follow == 0) {
+        walks.erase(walk);
+      } else if (walk->draws_next()) {
+        walk->move_to(queued.queue.piece_of(ticket++, workers));
+      } else {
+        walk->advance();
+      }
+    }
+    EXPECT_EQ(std::ranges::count(visits, 1), pieces) << workers << ' ' << drawing;
+  }
 }
 
 /// How often each box of a step is prefetched, by its operand and its corner.

@@ -49,12 +49,13 @@ __global__ void __launch_bounds__(Config::kThreads, Config::kBlocksPerSm)
       ptx::prefetch_tensormap(maps.inputs[operand + 2]);
     } else {
       if (warp == Config::kThreads / 32 - 1) Mailbox<Config>(parameters, shared).initialise();
+      if (warp == Config::kThreads / 32 - 2) QueuedWalk<Config>(parameters, shared).initialise();
       Pipeline<Config>::initialise(shared, parameters.plan.shared,
                                    parameters.plan.multicast_blocks(), warp - 2, kInitialisers);
     }
   }
   ptx::cluster_arrive();
-  TileWalk walk(parameters.plan, blockIdx.x, parameters.expert_offsets);
+  QueuedWalk<Config> walk(parameters, shared);
   reader.walk_if_needed(walk);
 
   // All warpgroups start with equal shares of the registers, and the producer gives up most of its.

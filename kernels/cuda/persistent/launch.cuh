@@ -93,16 +93,26 @@ Launch persistent_launch(const PersistentJob& job, Device& device) {
       tiling.sums_in_cluster ? 0 : std::clamp(tiling.columns / 32 - Config::kConsumers + 1, 0, 3);
   const bool prefers_plain =
       prefers_plain_stores(product, tiling, real(scheduler.pieces()) / grids[0].grid.workers);
+  Buffer counters;
+  if (uses_queue(product, tiling, waves_of(product, tiling, grids[0].grid))) {
+    counters = device.allocate(sizeof(TileQueue::Counters));
+    device.set_bytes(counters.get(), sizeof(TileQueue::Counters), 0);
+  }
   std::vector<std::tuple<PersistentPlan, LaunchShape, Buffer>> launches;
   for (const auto& [grid, shape] : grids) {
     PersistentPlan plan = plan_of(product, tiling, job.inputs, grid);
+    if (!grid.is_second()) {
+      plan.queue = {reinterpret_cast<TileQueue::Counters*>(counters.get()),
+                    Divisor(shape.blocks / tiling.multicast_blocks())};
+    }
     const Buffer table =
         problem.experts > 1 ? nullptr : tabulate_first_pieces(plan, shape.blocks, device);
     plan.first_pieces = reinterpret_cast<const std::uint32_t*>(table.get());
     launches.emplace_back(plan, shape, table);
   }
 
-  return [=, condition = job.condition](const Operands& operands, void* stream) {
+  return [=, counters = counters, condition = job.condition](const Operands& operands,
+                                                             void* stream) {
     const Output last = Output::of(problem, operands);
     const Output whole = split_k.first_output(last);
     const bool has_vectors = Config::kStagesVectors && !tiling.sums_in_cluster &&

@@ -42,8 +42,20 @@ inline constexpr int kFewTiles = 3;
 /// Whether blocks write their tiles with plain stores: see writer.cuh. In a block that has its SM
 /// to itself, a single step is too short to hide the tile before.
 inline bool prefers_plain_stores(const Problem& product, const Tiling& tiling, double waves) {
+  if (tiling.is_ping_pong) return false;
   return waves <= kFewTiles || (tiling.kernel == NativeKernel::kWgmma && consumers_of(tiling) > 1 &&
                                 tiling.steps(product) == 1);
+}
+
+inline constexpr int kFewWaves = 7;
+
+/// Whether workers take their pieces from a queue: see queue.cuh. Few waves leave too little to
+/// even out. wgmma's long tiles are all as fast, and gain more by keeping their neighbours.
+inline bool uses_queue(const Problem& product, const Tiling& tiling, double waves) {
+  constexpr int kLongSteps = 8;
+  const bool is_even = tiling.kernel == NativeKernel::kWgmma && product.experts == 1 &&
+                       tiling.steps(product) >= kLongSteps;
+  return waves > kFewWaves && !is_even && tiling.stream_k.tiles == 0;
 }
 
 /// A warp sends its rows of C in chunks of this width, through two buffers.
@@ -73,11 +85,13 @@ GEMMFLOPS_HOST_DEVICE constexpr bool stages_vectors(Arithmetic arithmetic, int r
 }
 /// Two barriers and the next piece; then floats for the bias, the columns' scales and the rows'.
 inline constexpr int kMailboxBytes = 64;
+/// Two barriers and a piece's number: see queue.cuh.
+inline constexpr int kQueueBytes = 32;
 inline constexpr int kVectorBytes = 4 * (256 + 256 + 128);
 
-/// A block's shared memory: the epilogue's buffers, the stages, their scales, the mailbox, and the
-/// stages' barriers.
-/// The swizzle follows address bits, and the first two start on its period of 1024 bytes.
+/// A block's shared memory: the epilogue's buffers, the stages, their scales, the queue's word, the
+/// mailbox, and the stages' barriers. The swizzle follows address bits, and the first two start on
+/// its period of 1024 bytes.
 struct SharedLayout {
   static constexpr int kMostBytes = 227 * 1024;
   static constexpr int kMostStages = 16;
@@ -97,9 +111,10 @@ struct SharedLayout {
         tiling.kernel == NativeKernel::kWgmma && stages_vectors(tiling.arithmetic, tiling.rows);
     const int mailbox = kMailboxBytes + (has_vectors ? kVectorBytes : 0);
     const int transposed = tiling.kernel == NativeKernel::kFfma ? kBarrierRowBytes : 0;
-    stages = std::min((room - mailbox - transposed) / (stage_bytes + scales), kMostStages);
+    stages =
+        std::min((room - kQueueBytes - mailbox - transposed) / (stage_bytes + scales), kMostStages);
     scales_offset = staging + stages * stage_bytes;
-    mailbox_offset = scales_offset + stages * scales;
+    mailbox_offset = scales_offset + stages * scales + kQueueBytes;
     barriers_offset = mailbox_offset + mailbox + transposed;
   }
 

@@ -8,7 +8,7 @@
 #pragma once
 
 #include "kernels/cuda/persistent/parameters.cuh"
-#include "kernels/cuda/persistent/walk.hpp"
+#include "kernels/cuda/persistent/queue.cuh"
 #include "kernels/cuda/ptx/barrier.cuh"
 #include "kernels/cuda/ptx/shared.cuh"
 
@@ -27,7 +27,7 @@ class Mailbox {
   }
 
   /// One warp calls it.
-  __device__ void send_work_and_bias(TileWalk walk, Work work) {
+  __device__ void send_work_and_bias(QueuedWalk<Config> walk, Work work) {
     const Output& source = parameters_.vectors;
     for (; is_awaited(work); phase_ ^= 1) {
       const Place own = work.tile.from(0, lane());
@@ -48,7 +48,8 @@ class Mailbox {
   }
 
   /// Another calls this.
-  __device__ void send_scales([[maybe_unused]] TileWalk walk, [[maybe_unused]] Work work) {
+  __device__ void send_scales([[maybe_unused]] QueuedWalk<Config> walk,
+                              [[maybe_unused]] Work work) {
     if constexpr (kMayScale) {
       static_assert(Config::kRows == 128);
       const Output& source = parameters_.vectors;
@@ -100,6 +101,9 @@ class Mailbox {
     }
   }
 
+  /// Of the count of pieces taken.
+  [[nodiscard]] __device__ int parity() const { return static_cast<int>(phase_); }
+
   __device__ Work take_work() {
     ptx::mbarrier_wait(full(), phase_);
     // Shuffles show the compiler that it is the same in all lanes, and may go in uniform registers.
@@ -115,14 +119,14 @@ class Mailbox {
 
  private:
   static constexpr int kColumnsEach = Config::kMostColumns / 32;
-  static constexpr bool kMayScale = Config::kStagesVectors && Config::Epilogue::kHasScales;
+  static constexpr bool kMayScale = Config::kStagesScales;
   static_assert(16 + sizeof(Work) <= kMailboxBytes);
 
   __device__ static int lane() { return static_cast<int>(threadIdx.x % 32); }
 
   /// Whether the consumers look into the mailbox after this piece.
   [[nodiscard]] __device__ bool is_awaited(const Work& work) const {
-    return work.steps > 0 && (has_vectors() || work.more_follow != 0);
+    return work.steps > 0 && (Config::kPingPong || has_vectors() || work.more_follow != 0);
   }
 
   /// Every 32nd of `count` values, and zeros for the rest.

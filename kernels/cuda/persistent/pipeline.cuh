@@ -26,7 +26,7 @@ class Pipeline {
       // scales.
       ptx::mbarrier_init(full, Config::kBlockScaled ? 34 : 2);
       ptx::mbarrier_init(full + SharedLayout::kBarrierRowBytes,
-                         (Config::kWarpsWorkAlone ? 4 : 1) * Config::kConsumers * multicast_blocks);
+                         Config::kStageReaders * multicast_blocks);
       if (Config::kTransposes) ptx::mbarrier_init(full - SharedLayout::kBarrierRowBytes, 4);
     }
     ptx::fence_mbarrier_init();

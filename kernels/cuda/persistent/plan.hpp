@@ -3,6 +3,7 @@
 
 #include "kernels/cuda/persistent/layout.hpp"
 #include "kernels/cuda/ptx/box.hpp"
+#include "kernels/cuda/tiling/occupancy.hpp"
 #include "kernels/cuda/tiling/rotation.hpp"
 
 namespace gemmflops::gpu {
@@ -40,6 +41,24 @@ struct LoadPlan {
   ptx::Eviction eviction;
 };
 
+/// Dynamic tile scheduling, from each worker's third piece on: see queue.cuh.
+struct TileQueue {
+  /// Zero between launches.
+  struct Counters {
+    unsigned tickets;
+    unsigned finished;
+  };
+  /// Null where all pieces are dealt out in advance.
+  Counters* counters = nullptr;
+  /// Those of the first launch. The pairs of a second one can't agree on a ticket, so they keep
+  /// their places in each wave.
+  Divisor workers{1};
+
+  [[nodiscard]] GEMMFLOPS_HOST_DEVICE unsigned piece_of(unsigned ticket, unsigned wave) const {
+    return (2 + ticket / workers) * wave + ticket % workers;
+  }
+};
+
 /// The first read of each 64 bytes of arguments stalls a warp for some 130 cycles. So what the
 /// first loads need lies in the first 48, which share those with the driver's own.
 struct PersistentPlan {
@@ -55,6 +74,7 @@ struct PersistentPlan {
   LoadPlan loads[2];
   TileScheduler scheduler;
   unsigned rotation;
+  TileQueue queue;
 
   [[nodiscard]] GEMMFLOPS_HOST_DEVICE int rows() const { return loads[0].tile_side; }
   [[nodiscard]] GEMMFLOPS_HOST_DEVICE int columns() const { return loads[1].tile_side; }
@@ -78,7 +98,11 @@ inline LoadPlan plan_loads(const MatrixDesc& operand, int side, bool ends_anywhe
           operand.k_major && !ends_anywhere, eviction(is_kept)};
 }
 
-/// Of the product `as_multiplied`, and so far without its first pieces.
+inline double waves_of(const Problem& product, const Tiling& tiling, const PersistentGrid& grid) {
+  return count_blocks(product, tiling) / tiling.multicast_blocks() / grid.workers;
+}
+
+/// Of the product `as_multiplied`, and so far without its first pieces and its queue.
 inline PersistentPlan plan_of(const Problem& product, const Tiling& tiling,
                               const KernelInputs& inputs, const PersistentGrid& grid) {
   const bool reads_a_again = product.n > Index{tiling.columns} * tiling.cluster_across;
@@ -90,6 +114,7 @@ inline PersistentPlan plan_of(const Problem& product, const Tiling& tiling,
   // the partial sums that a second kernel reads.
   const bool keeps_only_sums =
       tiling.splits > 1 && !tiling.sums_in_cluster && scheduler.pieces() <= grid.workers;
+  const bool is_queued = uses_queue(product, tiling, waves_of(product, tiling, grid));
   const auto keeps = [&](const MatrixDesc& operand, bool is_read_again) {
     // Where rows don't start on a line, the next box needs the rest of it.
     return !keeps_only_sums && (is_read_again || operand.pitch_bytes() % kLineBytes != 0);
@@ -105,7 +130,8 @@ inline PersistentPlan plan_of(const Problem& product, const Tiling& tiling,
                                keeps(inputs.a, reads_a_again)),
                     plan_loads(inputs.b, tiling.columns, false, keeps(inputs.b, reads_b_again))},
           .scheduler = scheduler,
-          .rotation = best_rotation(product, tiling, grid.workers)};
+          .rotation = is_queued ? 0 : best_rotation(product, tiling, grid.workers),
+          .queue = {}};
 }
 
 }  // namespace gemmflops::gpu

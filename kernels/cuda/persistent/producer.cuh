@@ -5,6 +5,7 @@
 #include "kernels/cuda/persistent/first_piece.cuh"
 #include "kernels/cuda/persistent/parameters.cuh"
 #include "kernels/cuda/persistent/pipeline.cuh"
+#include "kernels/cuda/persistent/queue.cuh"
 
 namespace gemmflops::gpu {
 
@@ -80,7 +81,7 @@ class TmaLoader {
 
 template <class Config>
 __device__ void produce(const PersistentParameters<Config>& parameters, const CUtensorMap* maps,
-                        Pipeline<Config> pipeline, TileWalk walk, const FirstPiece& first,
+                        Pipeline<Config> pipeline, QueuedWalk<Config> walk, const FirstPiece& first,
                         int operand) {
   const auto load = [&](const TileLoads& loads, int steps) {
     if (steps > 0)
@@ -90,9 +91,10 @@ __device__ void produce(const PersistentParameters<Config>& parameters, const CU
   // The first is kept out of the loop, or the compiler would prepare the walk ahead of it.
   if (load(first.loads, first.work.steps) && first.work.more_follow != 0) {
     do {
-      walk.advance();
+      walk.advance_loader(operand);
     } while (load(walk.loads(operand), walk.work().steps));
   }
+  walk.finish_loader(operand);
   // A block must not exit while another can still signal its barriers.
   if (parameters.plan.multicast_blocks() == 1 || operand > 0) return;
 #pragma unroll 1
@@ -104,7 +106,7 @@ __device__ void produce(const PersistentParameters<Config>& parameters, const CU
 /// it leaves out only reaches parts of C that don't exist.
 template <class Config>
 __device__ void produce_scales(const PersistentParameters<Config>& parameters,
-                               Pipeline<Config> pipeline, TileWalk walk, Work work) {
+                               Pipeline<Config> pipeline, QueuedWalk<Config> walk, Work work) {
   static_assert(Config::kDepth == kScaleBlock);
   const BlockScales& scales = parameters.block_scales;
   const auto lane = static_cast<int>(threadIdx.x % 32);

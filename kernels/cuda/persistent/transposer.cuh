@@ -7,7 +7,7 @@
 
 #include "kernels/cuda/persistent/parameters.cuh"
 #include "kernels/cuda/persistent/pipeline.cuh"
-#include "kernels/cuda/persistent/walk.hpp"
+#include "kernels/cuda/persistent/queue.cuh"
 #include "kernels/cuda/ptx/indices.cuh"
 
 namespace gemmflops::gpu {
@@ -31,7 +31,8 @@ __device__ inline void transpose_block(std::uint32_t block) {
 /// Its four warps lie on the SM's four schedulers, so they take equal shares of the issue slots.
 template <class Config>
 __device__ void transpose_stages(const PersistentParameters<Config>& parameters,
-                                 Pipeline<Config> pipeline, TileWalk walk, Work work, int warp) {
+                                 Pipeline<Config> pipeline, QueuedWalk<Config> walk, Work work,
+                                 int warp) {
   const PersistentPlan& plan = parameters.plan;
   if (!plan.has_k_major_operand()) return;
   for (; work.steps > 0; walk.advance(), work = walk.work()) {

@@ -9,13 +9,13 @@ namespace gemmflops::gpu {
 struct alignas(16) Work {
   Place tile;
   int first_step;
-  /// Every other tile runs through k backwards, and so starts on what is still in L2.
+  /// Every other wave runs through k backwards, and so starts on what is still in L2.
   int direction;
   /// 0 after the last.
   int steps;
   /// Among the tiles of stream-K's blocks, and negative before them.
   int stream_k_tile;
-  /// With experts it can't be told yet, and says yes.
+  /// With experts or a queue it can't be told yet, and says yes.
   int more_follow;
 };
 
@@ -59,9 +59,17 @@ class TileWalk {
     }
   }
 
-  GEMMFLOPS_HOST_DEVICE void advance() {
-    number_ = next_number();
-    direction_ = -direction_;
+  /// The next piece then comes from the queue, for `move_to`.
+  [[nodiscard]] GEMMFLOPS_HOST_DEVICE bool draws_next() const {
+    return plan_.queue.counters != nullptr && number_ >= plan_.grid.workers;
+  }
+
+  GEMMFLOPS_HOST_DEVICE void advance() { move_to(next_number()); }
+
+  GEMMFLOPS_HOST_DEVICE void move_to(unsigned number) {
+    number_ = number;
+    // It decides the order of the sums, so it must not depend on which worker has the piece.
+    direction_ = number / plan_.grid.workers % 2 == 0 ? 1 : -1;
     find_piece();
   }
 
@@ -74,7 +82,9 @@ class TileWalk {
             direction_,
             piece_.steps,
             piece_.stream_k_tile * blocks + (static_cast<int>(block_) & (blocks - 1)),
-            expert_offsets_ != nullptr || next_number() < plan_.scheduler.pieces() ? 1 : 0};
+            expert_offsets_ != nullptr || draws_next() || next_number() < plan_.scheduler.pieces()
+                ? 1
+                : 0};
   }
 
   /// Of A (operand 0) or of B (1).

@@ -21,11 +21,14 @@ struct WarpConfig : Types<kDtype>, Block {
   using Epilogue = EpilogueOf<kDtype>;
   static constexpr bool kWarpsWorkAlone = true;
   static constexpr bool kLoadsMnMajor = true;
+  static constexpr bool kPingPong = false;
   static constexpr bool kTurns = false;
   static constexpr bool kMaySwap = true;
   static constexpr bool kIsConditional = false;
   static constexpr bool kBlockScaled = false;
   static constexpr bool kStagesVectors = false;
+  static constexpr bool kStagesScales = false;
+  static constexpr int kStageReaders = 4 * Block::kConsumers;
   static constexpr int kHeldChunks = 0;
   __device__ static int row_in_warp(int row) { return row; }
 };

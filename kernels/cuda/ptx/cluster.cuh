@@ -28,6 +28,17 @@ __device__ inline uint4 load_from_cluster(std::uint32_t address) {
   return words;
 }
 
+/// Stores a word in a block of the cluster, as the one arrival at an mbarrier there. Unlike a store
+/// and a release, it doesn't wait for the thread's other writes.
+__device__ inline void send_to_cluster(std::uint32_t address, unsigned word,
+                                       std::uint32_t barrier) {
+  ASM_SINCE(
+      90,
+      "mbarrier.arrive.expect_tx.shared::cluster.b64 _, [%2], 4;\n"
+      "st.async.shared::cluster.mbarrier::complete_tx::bytes.u32 [%0], %1, [%2];" ::"r"(address),
+      "r"(word), "r"(barrier) : "memory");
+}
+
 // Every thread of the cluster that has not exited must call these.
 
 /// It orders no memory by itself.

@@ -57,8 +57,14 @@ class Candidates {
     for (const int rows : kWgmmaHeights) {
       if (rows - kWarpgroupRows >= problem_.m) break;
       form.rows = rows;
-      add_widths(form, widest_tile(form.arithmetic, b.scalar, rows), kMostWgmmaSharers,
-                 [&](int columns) { return has_width(form.arithmetic, columns, b.k_major); });
+      const auto exists = [&](int columns) {
+        return has_width(form.arithmetic, columns, b.k_major);
+      };
+      add_widths(form, widest_tile(form.arithmetic, b.scalar, rows), kMostWgmmaSharers, exists);
+      if (!may_ping_pong(form.arithmetic, rows)) continue;
+      Tiling ping_pong = form;
+      ping_pong.is_ping_pong = true;
+      add_widths(ping_pong, kWidestPingPongTile, kMostWgmmaSharers, exists);
     }
     return std::move(tilings_);
   }
@@ -110,7 +116,11 @@ class Candidates {
       tiling.cluster_down = down;
       tiling.cluster_across = across;
       tiling.band_rows = band_rows(tiling);
-      add(tiling, holds_sums && !experts, has_stream_k(consumers_of(tiling)));
+      if (!tiling.is_ping_pong) {
+        add(tiling, holds_sums && !experts, has_stream_k(consumers_of(tiling)));
+      } else if (count_blocks(problem_, tiling) > count_slots(tiling, gpu_)) {
+        keep(tiling);
+      }
     }
   }
 
@@ -239,7 +249,7 @@ bool is_bare(const Problem& problem, Index run) {
 }
 
 std::vector<Tiling> wgmma_tilings(const Problem& problem, const DeviceInfo& gpu) {
-  const Arithmetic own = wgmma_arithmetic(problem.dtype, problem.scale);
+  const Arithmetic own = wgmma_arithmetic(problem);
   Tiling form{.kernel = NativeKernel::kWgmma, .arithmetic = own};
   std::vector<Tiling> tilings = Candidates(problem, gpu).of_wgmma(form);
   if (!is_bare(problem, 16 / problem.c().element_bytes())) return tilings;

@@ -57,9 +57,12 @@ class Estimate {
     const StreamK& tail = tiling_.stream_k;
     const double last = tail.tiles > 0 ? slots_ : blocks_ - (waves_ - 1) * slots_;
     const double last_wave = wave(demand, last, steps - tail.shares * tail.steps_per_share,
-                                  std::min(demand.costs.exposed, 1.0)) *
+                                  tiling_.is_ping_pong ? model_.ping_pong_exposed
+                                                       : std::min(demand.costs.exposed, 1.0)) *
                              (tail.tiles > 0 ? model_.stream_k_pace : 1);
-    const double whole_waves = waves_ > 1 ? (waves_ - 1) * wave(demand, slots_, steps, 0) : 0;
+    const double whole_waves = waves_ > 1 ? (waves_ - 1) * wave(demand, slots_, steps, 0) *
+                                                (is_queued() ? model_.queued_wave : 1)
+                                          : 0;
     const double load = blocks_ / slots_;
     const double start = demand.costs.start *
                          (load <= 0.5 ? model_.early_start + model_.early_start_load * load : 1);
@@ -70,6 +73,10 @@ class Estimate {
   }
 
  private:
+  [[nodiscard]] bool is_queued() const {
+    return is_persistent(tiling_.kernel) && uses_queue(problem_, tiling_, blocks_ / slots_);
+  }
+
   /// A tile's side that exists. One wave lasts as long as a whole tile, and many average out.
   [[nodiscard]] double typical(double mean, int whole) const {
     return mean * 2 <= whole ? mean : std::lerp(mean, whole, 1 / waves_);
@@ -190,9 +197,14 @@ class Estimate {
                          bytes_read_again() + write_weight(demand) * dense_bytes(c_);
     const double share = blocks / blocks_ * steps / real(tiling_.steps(problem_));
     const double of_wave = std::min(share, 1.0) * moved;
+    const double main_loop = steps * step;
+    // In ping-pong, a warpgroup has two tiles' time for its own.
+    const double own = tiling_.is_ping_pong
+                           ? limited_by(main_loop * model_.ping_pong_pace + model_.ping_pong_tile,
+                                        (main_loop + model_.ping_pong_between * between) / 2)
+                           : main_loop + (1 - exposed) * between;
     return exposed * between +
-           limited_by(steps * step + (1 - exposed) * between,
-                      of_wave / (costs.bandwidth * memory_bytes_per_cycle()),
+           limited_by(own, of_wave / (costs.bandwidth * memory_bytes_per_cycle()),
                       of_wave / blocks * sharing * costs.memory_byte *
                           (is_misaligned(inputs_.b) ? model_.misaligned_line : 1));
   }

@@ -17,7 +17,7 @@ std::size_t likeness(const Tiling& one, const Tiling& other) {
   return static_cast<std::size_t>(std::ranges::count(
       std::array{
           one.rows == other.rows && one.blocks_per_sm == other.blocks_per_sm &&
-              one.is_swapped == other.is_swapped,
+              one.is_swapped == other.is_swapped && one.is_ping_pong == other.is_ping_pong,
           one.columns == other.columns, k_sharing(one) == k_sharing(other),
           one.cluster_down == other.cluster_down && one.cluster_across == other.cluster_across},
       true));

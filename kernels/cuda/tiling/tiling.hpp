@@ -93,6 +93,8 @@ struct Tiling {
   Arithmetic arithmetic = Arithmetic::kNative;
   /// It computes Cᵀ = Bᵀ·Aᵀ, and all of the above is of that product: see `as_multiplied`.
   bool is_swapped = false;
+  /// Each of wgmma's two warpgroups has a whole tile, and writes it while the other multiplies.
+  bool is_ping_pong = false;
 
   bool operator==(const Tiling&) const = default;
 
@@ -111,6 +113,7 @@ struct Tiling {
     if (arithmetic == Arithmetic::kTurned && !is_swapped) text += " A-turned";
     if (is_swapped) text += " B-first";
     if (is_persistent(kernel) && blocks_per_sm > 1) text += " half-SM";
+    if (is_ping_pong) text += " ping-pong";
     if (multicast_blocks() > 1) {
       text += " cluster " + std::to_string(cluster_down) + "x" + std::to_string(cluster_across);
     }

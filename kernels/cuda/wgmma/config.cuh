@@ -20,14 +20,19 @@ struct Math : Types<kDtype> {
   __device__ static constexpr int2 quarters(int product) { return {product, product}; }
 };
 
-template <class Math, int kTileRows>
+template <class Math, int kTileRows, bool kIsPingPong = false>
 struct WgmmaConfig : Math, BlockShape<kTileRows> {
   using typename Math::Sum;
   using Block = BlockShape<kTileRows>;
   using Block::kConsumers;
   using Block::kRows;
 
-  static constexpr int kMostColumns = widest_tile(Math::kArithmetic, Math::kInput, kRows);
+  /// The warpgroups take whole tiles in turn. Otherwise each has one slab of 64 rows of every tile.
+  static constexpr bool kPingPong = kIsPingPong;
+  static constexpr int kSlabs = kPingPong ? kConsumers : 1;
+  static constexpr int kStageReaders = kConsumers / kSlabs;
+  static constexpr int kMostColumns =
+      kPingPong ? kWidestPingPongTile : widest_tile(Math::kArithmetic, Math::kInput, kRows);
   static constexpr int kDepth = kLineBytes / size_of(Math::kInput);
   static constexpr bool kTurns = Math::kArithmetic == Arithmetic::kTurned;
   static constexpr bool kMaySwap = may_swap(Math::kType, Math::kArithmetic);
@@ -59,15 +64,16 @@ struct WgmmaConfig : Math, BlockShape<kTileRows> {
   static constexpr bool kLoadsMnMajor = kTakesMnMajor || kTurns;
   static constexpr bool kStagesVectors =
       stages_vectors(Math::kArithmetic, kRows) && std::is_same_v<Sum, float>;
+  static constexpr bool kStagesScales = kStagesVectors && Math::Epilogue::kHasScales;
 
-  /// Two warpgroups that promote play ping-pong: they use the tensor cores in turn. Left alone they
+  /// Two warpgroups that promote use the tensor cores in turn, step by step. Left alone they
   /// can fall into step and add at the same time, which costs up to 9%.
-  static constexpr bool kPingPong = kPromotes && kConsumers == 2;
+  static constexpr bool kAlternatesSteps = kPromotes && kConsumers == 2;
 
   /// Chunks of the dtype's own output that can wait in registers. 48 of those are for addresses and
-  /// loop counts, and promoting leaves none. A lone warpgroup's tiles are too small to gain.
+  /// loop counts, and promoting leaves none. A warpgroup that has a tile to itself doesn't gain.
   static constexpr int kHeldChunks =
-      kPromotes || kTurns || kConsumers == 1
+      kPromotes || kTurns || kStageReaders == 1
           ? 0
           : std::min<int>((Block::kConsumerRegisters - 48 - kMostColumns / 2) / Block::kChunkWords,
                           kMostColumns * sizeof(typename Math::Output) / Block::kChunkBytes - 2);

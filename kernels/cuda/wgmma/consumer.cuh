@@ -27,7 +27,7 @@ __device__ __forceinline__ bool complete(const PersistentParameters<Config>& par
   const Place own = work.tile.from(row, lane % 4 * 2);
   const Warpgroup group = Warpgroup::of(warp);
   bool stores = work.tile.rows > group.number * kWarpgroupRows && work.tile.columns > 0;
-  if constexpr (has_stream_k(Config::kConsumers)) {
+  if constexpr (has_stream_k(Config::kStageReaders)) {
     if (stores && work.stream_k_tile >= 0) [[unlikely]]
       stores = fix_up(sums, own, parameters.fixup,
                       work.stream_k_tile * 4 * Config::kConsumers + warp, group);
@@ -45,16 +45,44 @@ __device__ __forceinline__ bool complete(const PersistentParameters<Config>& par
   return stores;
 }
 
-/// `warp` counts the consumers' warps only.
+/// Sends a slab on its way to C. `warp` counts the consumers' warps, and `place` those of the
+/// tile's slabs. A writer that stores plainly tells `after_chunk` whether that was the last.
+template <class Config, class AfterChunk>
+__device__ __forceinline__ void write_slab(const PersistentParameters<Config>& parameters,
+                                           const CUtensorMap& c_map, unsigned char* shared,
+                                           TileWriter<Config>& writer,
+                                           const typename Config::Sums& sums, const Work& work,
+                                           int warp, int place, const AfterChunk& after_chunk) {
+  const auto part = [&] { return work.tile.from(Config::first_row(place, 0), 0); };
+  const auto with_transposed_writer = [&](const auto& use) __attribute__((always_inline)) {
+    with_element_size(parameters, [&](auto size) {
+      const Place slab = work.tile.from(Warpgroup::of(place).number * kWarpgroupRows, 0);
+      use(TransposedWriter<Config, decltype(size)::value>(parameters, shared, slab, warp));
+    });
+  };
+  const bool plainly = !Config::kPingPong && (parameters.only_stores || parameters.stores_plainly);
+  if (!parameters.swaps() && (Config::kTurns || plainly)) [[likely]] {
+    writer.write_plainly(sums, part(), after_chunk);
+  } else if (plainly && parameters.swaps()) [[likely]] {
+    with_transposed_writer([&](const auto& own) { own.write_plainly(sums, after_chunk); });
+  } else if (parameters.swaps()) {
+    with_transposed_writer([&](const auto& own) { own.send(sums, c_map); });
+  } else if (!Config::kTurns) {
+    writer.accept(sums, part(), Config::kHeldChunks > 0 && work.more_follow);
+  }
+}
+
+/// The warpgroups multiply each tile together. `warp` counts the consumers' warps only.
 template <class Config>
-  requires(!Config::kWarpsWorkAlone)
+  requires(!Config::kWarpsWorkAlone && !Config::kPingPong)
 __device__ __forceinline__ void consume(const PersistentParameters<Config>& parameters,
                                         const CUtensorMap& c_map, unsigned char* shared, Work work,
                                         int warp) {
   MainLoop<Config> main_loop(parameters, shared, warp, parameters.first_rank());
   TileWriter<Config> writer(parameters, c_map, shared, warp);
   Mailbox<Config> mailbox(parameters, shared);
-  typename Config::Sums sums{};
+  typename Config::Sums slabs[1]{};
+  auto& sums = slabs[0];
   // Sums come from loads that have waited for the kernel before, so plain stores need not wait too.
   if (parameters.only_stores && !Config::kIsConditional) [[likely]] {
     ptx::cluster_wait();
@@ -62,12 +90,11 @@ __device__ __forceinline__ void consume(const PersistentParameters<Config>& para
     return;
   }
   for (bool is_first = true; work.steps > 0; work = mailbox.take_work(), is_first = false) {
-    const auto part = [&] { return work.tile.from(Config::first_row(warp, 0), 0); };
     if constexpr (!Config::kTurns && !Config::kStagesVectors) {
       if (!parameters.only_stores) [[unlikely]]
-        parameters.epilogue.prefetch(part());
+        parameters.epilogue.prefetch(work.tile.from(Config::first_row(warp, 0), 0));
     }
-    main_loop.run(sums, work.tile, work.steps, is_first && work.more_follow, writer);
+    main_loop.run(slabs, work.tile, work.steps, is_first && work.more_follow, writer);
     // Each way out ends on the spot: a jump to code that hasn't run yet shows in a small product.
     const auto exit_if = [&](bool has_written_all) __attribute__((always_inline)) {
       const bool exits = has_written_all && !work.more_follow;
@@ -86,24 +113,41 @@ __device__ __forceinline__ void consume(const PersistentParameters<Config>& para
       }
       stores = complete(parameters, sums, work, mailbox, warp);
     }
-    const auto with_transposed_writer = [&](const auto& use) __attribute__((always_inline)) {
-      with_element_size(parameters, [&](auto size) {
-        use(TransposedWriter<Config, decltype(size)::value>(parameters, shared, work.tile, warp));
-      });
-    };
-    const bool plainly = parameters.only_stores || parameters.stores_plainly;
-    if (stores && !parameters.swaps() && (Config::kTurns || plainly)) [[likely]] {
-      writer.write_plainly(sums, part(), exit_if);
-    } else if (stores && plainly && parameters.swaps()) [[likely]] {
-      with_transposed_writer([&](const auto& own) { own.write_plainly(sums, exit_if); });
-    } else if (stores && parameters.swaps()) {
-      with_transposed_writer([&](const auto& own) { own.send(sums, c_map); });
-    } else if (stores && !Config::kTurns) {
-      writer.accept(sums, part(), work.more_follow);
-    }
+    if (stores) [[likely]]
+      write_slab(parameters, c_map, shared, writer, sums, work, warp, warp, exit_if);
     if (!work.more_follow) break;
   }
   main_loop.finish();
+  writer.finish();
+}
+
+/// Ping-pong: each warpgroup takes every other tile. The stages then drain at an even pace, and the
+/// stores of one tile have the whole main loop of the next to hide behind.
+template <class Config>
+  requires Config::kPingPong
+__device__ __forceinline__ void consume(const PersistentParameters<Config>& parameters,
+                                        const CUtensorMap& c_map, unsigned char* shared, Work work,
+                                        int warp) {
+  MainLoop<Config> main_loop(parameters, shared, warp, parameters.first_rank());
+  TileWriter<Config> writer(parameters, c_map, shared, warp);
+  Mailbox<Config> mailbox(parameters, shared);
+  start(parameters);
+  for (; work.steps > 0; work = mailbox.take_work()) {
+    if (mailbox.parity() != Warpgroup::of(warp).number) {
+      main_loop.skip(work.steps);
+    } else {
+      typename Config::Sums slabs[Config::kSlabs]{};
+      main_loop.run(slabs, work.tile, work.steps, false, writer);
+      // The second slab takes the place of the first, so that their code is the same.
+#pragma unroll 1
+      for (int place = warp % Warpgroup::kWarps; place < Config::kSlabs * Warpgroup::kWarps;
+           place += Warpgroup::kWarps, slabs[0] = slabs[1]) {
+        if (complete(parameters, slabs[0], work, mailbox, place))
+          write_slab(parameters, c_map, shared, writer, slabs[0], work, warp, place, [](bool) {});
+      }
+    }
+  }
+  main_loop.finish(mailbox.parity());
   writer.finish();
 }
 

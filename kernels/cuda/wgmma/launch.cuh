@@ -11,6 +11,10 @@ Launch launch_for_math(const PersistentJob& job, Device& device) {
   return with_constant<kWgmmaHeights.size()>(
       job.tiling.rows / kWarpgroupRows - 1, [&](auto index) -> Launch {
         constexpr int kRows = kWgmmaHeights[decltype(index)::value];
+        if constexpr (may_ping_pong(Math::kArithmetic, kRows)) {
+          if (job.tiling.is_ping_pong)
+            return persistent_launch<WgmmaConfig<Math, kRows, true>>(job, device);
+        }
         if constexpr (widest_tile(Math::kArithmetic, Math::kInput, kRows) > 0) {
           return persistent_launch<WgmmaConfig<Math, kRows>>(job, device);
         } else {

@@ -8,23 +8,22 @@ namespace gemmflops::gpu {
 
 Launcher wgmma_launcher(const Problem& problem, const Tiling& tiling, Device& device) {
   using enum Dtype;
-  using Units = std::map<Dtype, Launch (*)(const PersistentJob&, Device&)>;
-  constexpr Arithmetic kScaled = Arithmetic::kBlockScaled;
-  const Units plain{{kTf32, wgmma_launch<kTf32>},       {kFp16, wgmma_launch<kFp16>},
-                    {kBf16, wgmma_launch<kBf16>},       {kFp8, wgmma_launch<kFp8>},
-                    {kFp8Fast, wgmma_launch<kFp8Fast>}, {kFp8E5m2, wgmma_launch<kFp8E5m2>},
-                    {kInt8, wgmma_launch<kInt8>}};
-  // Block scales can only be applied outside the tensor core, so with them fp8-fast promotes too.
-  const Units scaled{{kFp8, wgmma_launch<kFp8, kScaled>},
-                     {kFp8Fast, wgmma_launch<kFp8, kScaled>},
-                     {kFp8E5m2, wgmma_launch<kFp8E5m2, kScaled>}};
-  const Arithmetic arithmetic = tiling.arithmetic;
+  using enum Arithmetic;
+  // fp8 and fp8-fast differ only in their arithmetic.
+  const Dtype dtype = problem.dtype == kFp8Fast ? kFp8 : problem.dtype;
+  const std::map<std::pair<Dtype, Arithmetic>, Launch (*)(const PersistentJob&, Device&)> units{
+      {{kTf32, kNative}, wgmma_launch<kTf32>},
+      {{kTf32, kTurned}, wgmma_launch<kTf32, kTurned>},
+      {{kFp16, kNative}, wgmma_launch<kFp16>},
+      {{kBf16, kNative}, wgmma_launch<kBf16>},
+      {{kInt8, kNative}, wgmma_launch<kInt8>},
+      {{kFp8, kNative}, wgmma_launch<kFp8Fast>},
+      {{kFp8, kPromoted}, wgmma_launch<kFp8>},
+      {{kFp8, kBlockScaled}, wgmma_launch<kFp8, kBlockScaled>},
+      {{kFp8E5m2, kPromoted}, wgmma_launch<kFp8E5m2>},
+      {{kFp8E5m2, kBlockScaled}, wgmma_launch<kFp8E5m2, kBlockScaled>}};
   const auto job = PersistentJob::of(problem, tiling);
-  const Launch launch =
-      arithmetic == Arithmetic::kTurned
-          ? wgmma_launch<kTf32, Arithmetic::kTurned>(job, device)
-          : (arithmetic == kScaled ? scaled : plain).at(problem.dtype)(job, device);
-  return launcher_of(job, launch, device);
+  return launcher_of(job, units.at({dtype, tiling.arithmetic})(job, device), device);
 }
 
 }  // namespace gemmflops::gpu

@@ -14,6 +14,7 @@ template <class Config>
 class MainLoop {
  public:
   using Sums = typename Config::Sums;
+  using Slabs = Sums[Config::kSlabs];
 
   /// `warp` counts the consumers' warps only.
   __device__ MainLoop(const PersistentParameters<Config>& parameters, const void* shared, int warp,
@@ -21,44 +22,51 @@ class MainLoop {
       : parameters_(parameters),
         pipeline_(shared, parameters.plan.shared),
         warp_(warp),
-        first_a_(ptx::descriptor_address(pipeline_.a()) +
-                 group() * kWarpgroupRows * kLineBytes / 16),
+        first_a_(ptx::descriptor_address(pipeline_.a()) + first_row() * kLineBytes / 16),
         first_b_(ptx::descriptor_address(pipeline_.a() + Config::kRows * kLineBytes)),
         first_empty_(first_remote_empty_barrier(first_rank)) {
     // Group 0 gets the first turn.
-    if (Config::kPingPong && group() == 1) pass_turn();
+    if (kTakesTurns && group() == 1) pass_turn();
   }
 
-  /// Group 0 takes up the last signal, so that no barrier is left open.
-  __device__ void finish() const {
-    if (Config::kPingPong && group() == 0) wait_for_turn();
+  /// The group that would have had the next turn takes up its signal, so that no barrier is left
+  /// open.
+  __device__ void finish(int next = 0) const {
+    if (kTakesTurns && group() == next) wait_for_turn();
+  }
+
+  /// In ping-pong, every other tile is the other warpgroup's.
+  __device__ void skip(int steps) {
+#pragma unroll 1
+    for (; steps > 0; --steps) pipeline_.advance();
   }
 
   /// `writer` gets the chance to send the tile before, chunk by chunk. See plan_turns for
   /// `sets_apart`.
   template <class Writer>
-  __device__ __forceinline__ void run(Sums& sums, const Place& tile, int steps, bool sets_apart,
+  __device__ __forceinline__ void run(Slabs& sums, const Place& tile, int steps, bool sets_apart,
                                       Writer& writer) {
     __builtin_assume(steps > 0);
     plan_turns(steps, sets_apart);
-    if (tile.rows <= group() * kWarpgroupRows || tile.columns <= 0) return stand_by(steps);
+    if (tile.rows <= first_row() || tile.columns <= 0) return stand_by(steps);
     if constexpr (Config::kPromotes) {
       switch_on<1, Config::kMostColumns / kWidthStep + 1>(
           parameters_.plan.columns() / kWidthStep, [&](auto count) __attribute__((always_inline)) {
             constexpr int kWidth = decltype(count)::value * kWidthStep;
             if constexpr (has_width(Config::kArithmetic, kWidth)) {
-              multiply_promoted<kWidth>(sums, steps);
+              multiply_promoted<kWidth>(sums[0], steps);
             } else {
               __builtin_unreachable();
             }
           });
     } else {
-      multiply(sums, form_for(tile.columns), steps, writer);
+      multiply(sums, tile, steps, writer);
     }
   }
 
  private:
   using Sum = typename Config::Sum;
+  static constexpr bool kTakesTurns = Config::kPingPong || Config::kAlternatesSteps;
 
   // The forms of the native loop: each width with a K-major B, every other width with an MN-major
   // one, and all of those again with an MN-major A.
@@ -83,6 +91,7 @@ class MainLoop {
   /// tensor cores. If all the steps fit the pipeline, one could signal twice before the next has
   /// waited once. So they are only set apart once, by a whole tile, and stay so by themselves.
   __device__ void plan_turns(int steps, bool sets_apart) {
+    if constexpr (Config::kPingPong) return;
     const bool is_long = steps > parameters_.plan.shared.stages;
     const bool staggers = !Config::kPromotes && Config::kConsumers > 1 &&
                           (is_long ? parameters_.stagger_steps > 0 : sets_apart);
@@ -91,22 +100,30 @@ class MainLoop {
   }
 
   template <class Writer>
-  __device__ __forceinline__ void multiply(Sums& sums, int form, int steps, Writer& writer) {
-    ptx::pin_registers(sums.values);
-    switch_on<0, kForms>(form, [&](auto number) __attribute__((always_inline)) {
+  __device__ __forceinline__ void multiply(Slabs& sums, const Place& tile, int steps,
+                                           Writer& writer) {
+    const auto pin = [&] {
+#pragma unroll
+      for (Sums& slab : sums) ptx::pin_registers(slab.values);
+    };
+    pin();
+    const bool has_two_slabs = Config::kPingPong && tile.rows > kWarpgroupRows;
+    const int form = form_for(tile.columns) + (has_two_slabs ? kForms : 0);
+    switch_on<0, Config::kSlabs * kForms>(form, [&](auto number) __attribute__((always_inline)) {
+      constexpr int kForm = decltype(number)::value;
       if constexpr (Config::kTurns) {
-        multiply_from_registers<kStep*(decltype(number)::value + 1)>(sums, steps);
+        multiply_from_registers<kStep*(kForm + 1)>(sums[0], steps);
       } else {
-        multiply_steps<decltype(number)::value>(sums, steps, writer);
+        multiply_steps<kForm % kForms, kForm / kForms + 1>(sums, steps, writer);
       }
     });
-    ptx::pin_registers(sums.values);
+    pin();
   }
 
   /// One stage's instructions stay in flight while the stage before is released. None is in flight
   /// at the end, where the forms' registers meet: ptxas would serialise them all.
-  template <int kForm, class Writer>
-  __device__ __forceinline__ void multiply_steps(Sums& sums, int steps, Writer& writer) {
+  template <int kForm, int kSlabs, class Writer>
+  __device__ __forceinline__ void multiply_steps(Slabs& sums, int steps, Writer& writer) {
     constexpr bool kMnMajorA = kForm >= kFormsOfB;
     constexpr bool kMnMajorB = kForm % kFormsOfB >= kWidths;
     constexpr int kWidth =
@@ -124,11 +141,17 @@ class MainLoop {
       pipeline_.wait_until_full();
       ptx::wgmma_fence();
 #pragma unroll
-      for (int i = 0; i < 4; ++i) {
-        // 16 values of k further is 32 bytes along a line, or 16 lines down.
-        ptx::wgmma<Config::kInput, kMnMajorA, kMnMajorB>(
-            ptx::Width<kWidth>{}, sums.values, ptx::wgmma_descriptor(a + i * (kMnMajorA ? 128 : 2)),
-            ptx::wgmma_descriptor<kLineOfB>(b + i * (kMnMajorB ? kLineOfB : 2)), step > 0 || i > 0);
+      for (int slab = 0; slab < kSlabs; ++slab) {
+        const std::uint32_t of_slab = a + slab * kWarpgroupRows * kLineBytes / 16;
+#pragma unroll
+        for (int i = 0; i < 4; ++i) {
+          // 16 values of k further is 32 bytes along a line, or 16 lines down.
+          ptx::wgmma<Config::kInput, kMnMajorA, kMnMajorB>(
+              ptx::Width<kWidth>{}, sums[slab].values,
+              ptx::wgmma_descriptor(of_slab + i * (kMnMajorA ? 128 : 2)),
+              ptx::wgmma_descriptor<kLineOfB>(b + i * (kMnMajorB ? kLineOfB : 2)),
+              step > 0 || i > 0);
+        }
       }
       ptx::wgmma_commit();
       ptx::wgmma_wait<1>();
@@ -225,7 +248,7 @@ class MainLoop {
       for (int part = 0; part < kParts; ++part) {
         add_finished((part + 1) % kParts);
         ptx::pin_registers<kWidth>(sums.values);
-        if constexpr (Config::kPingPong) wait_for_turn();
+        if constexpr (Config::kAlternatesSteps) wait_for_turn();
         ptx::wgmma_fence();
 #pragma unroll
         for (int i = 0; i < Config::kProducts; ++i) {
@@ -236,7 +259,7 @@ class MainLoop {
               i > 0);
         }
         ptx::wgmma_commit();
-        if constexpr (Config::kPingPong) pass_turn();
+        if constexpr (Config::kAlternatesSteps) pass_turn();
         if (part > 0) continue;
         release(previous);
         if constexpr (Config::kBlockScaled) read_factors(factors);
@@ -281,8 +304,8 @@ class MainLoop {
       Warpgroup::of(warp_).sync();
       release(remote_empty_barrier());
 #pragma unroll 1
-      for (int part = 0; Config::kPingPong && part < promoted_parts(parameters_.plan.columns());
-           ++part) {
+      for (int part = 0;
+           Config::kAlternatesSteps && part < promoted_parts(parameters_.plan.columns()); ++part) {
         wait_for_turn();
         pass_turn();
       }
@@ -291,6 +314,9 @@ class MainLoop {
   }
 
   [[nodiscard]] __device__ int group() const { return warp_ / 4; }
+  [[nodiscard]] __device__ int first_row() const {
+    return Config::kPingPong ? 0 : group() * kWarpgroupRows;
+  }
 
   __device__ void wait_for_turn() const { ptx::wait_for_warpgroup(kTurnBarrier + group()); }
   __device__ void pass_turn() const {
@@ -319,7 +345,7 @@ class MainLoop {
   int warp_;
   /// Of this tile.
   int yield_at_ = 0;
-  bool hands_over_ = false;
+  bool hands_over_ = Config::kPingPong;
   // Of stage 0, worked out once: a small tile's step is short enough for the arithmetic to show.
   std::uint32_t first_a_;
   std::uint32_t first_b_;

@@ -10,9 +10,15 @@ namespace gemmflops::gpu {
 
 inline constexpr std::array kWgmmaHeights{64, 128, 192};
 
-constexpr Arithmetic wgmma_arithmetic(Dtype dtype, Scale scale = Scale::kNone) {
-  if (scale == Scale::kBlock) return Arithmetic::kBlockScaled;
+constexpr Arithmetic wgmma_arithmetic(Dtype dtype) {
   return is_fp8(dtype) && dtype != Dtype::kFp8Fast ? Arithmetic::kPromoted : Arithmetic::kNative;
+}
+
+/// A single step of fp8 has no earlier sums to be added to, so fp8-fast's kernel gives the same.
+constexpr Arithmetic wgmma_arithmetic(const Problem& problem) {
+  if (problem.scale == Scale::kBlock) return Arithmetic::kBlockScaled;
+  if (problem.dtype == Dtype::kFp8 && problem.k <= kLineBytes) return Arithmetic::kNative;
+  return wgmma_arithmetic(problem.dtype);
 }
 
 /// Whether the kernel has the code to compute Cᵀ. An e5m2 A goes with an e4m3 B, and block scales
@@ -29,6 +35,12 @@ GEMMFLOPS_HOST_DEVICE constexpr int widest_tile(Arithmetic arithmetic, Scalar in
   // An instruction must fit the 128 registers that a half-SM block starts with.
   return rows == 64 ? 192 : 256;
 }
+
+/// A warpgroup's registers then hold a whole tile, and so have no room to promote or to turn.
+constexpr bool may_ping_pong(Arithmetic arithmetic, int rows) {
+  return arithmetic == Arithmetic::kNative && rows == 2 * kWarpgroupRows;
+}
+inline constexpr int kWidestPingPongTile = 192;
 
 /// A promoted tile that is wider has registers for only half a second set of sums.
 GEMMFLOPS_HOST_DEVICE constexpr int promoted_parts(int width) { return width > 160 ? 2 : 1; }

@@ -17,14 +17,14 @@ namespace gemmflops::gpu {
 template <class Config, int kSize>
 class TransposedWriter {
  public:
-  /// `tile` is the block's, of Cᵀ. The whole warpgroup makes the same calls.
+  /// `slab` is of Cᵀ, from the warpgroup's first row on. The whole warpgroup makes the same calls.
   __device__ TransposedWriter(const PersistentParameters<Config>& parameters, unsigned char* shared,
-                              const Place& tile, int warp)
+                              const Place& slab, int warp)
       : parameters_(parameters),
         group_(Warpgroup::of(warp)),
         warp_(warp % Warpgroup::kWarps),
         staging_(shared + group_.number * 2 * kBufferBytes),
-        part_(tile.transposed().from(0, group_.number * kWarpgroupRows)) {}
+        part_(slab.transposed()) {}
 
   /// For all of a block's tiles, or none. `after_chunk` is told whether that was the last.
   template <class AfterChunk>

@@ -1,0 +1,99 @@
+// Dynamic tile scheduling. SMs differ in speed, with the size of their group and their distance
+// from memory, so over many waves it pays to give each piece to the worker that is ready for it.
+//
+// Protocol: the first loader of a cluster draws a ticket from a counter in global memory, and sends
+// the piece's number to a word in each of its blocks, which has a `full` mbarrier. Every warp that
+// walks reads it there, and arrives at the first block's `empty` one. That also keeps a loader from
+// claiming many short tiles ahead of its consumers.
+#pragma once
+
+#include "kernels/cuda/persistent/parameters.cuh"
+#include "kernels/cuda/persistent/walk.hpp"
+#include "kernels/cuda/ptx/barrier.cuh"
+#include "kernels/cuda/ptx/global.cuh"
+#include "kernels/cuda/ptx/shared.cuh"
+
+namespace gemmflops::gpu {
+
+/// A TileWalk as a warp of the producer takes it: by the plan, or from the queue where there is
+/// one.
+template <class Config>
+class QueuedWalk : public TileWalk {
+ public:
+  __device__ QueuedWalk(const PersistentParameters<Config>& parameters, const void* shared)
+      : TileWalk(parameters.plan, blockIdx.x, parameters.expert_offsets),
+        parameters_(parameters),
+        shared_(shared) {}
+
+  /// One thread calls it, before Pipeline::initialise.
+  __device__ void initialise() const {
+    const PersistentPlan& plan = parameters_.plan;
+    // The two loaders and the mailbox's warp, and those that only some kernels have.
+    const unsigned readers = 3 + (Config::kBlockScaled || Config::kStagesScales ? 1 : 0) +
+                             (Config::kTransposes && plan.has_k_major_operand() ? 4 : 0);
+    ptx::mbarrier_init(full(), 1);
+    ptx::mbarrier_init(empty(), readers * plan.multicast_blocks());
+  }
+
+  /// The whole warp calls it.
+  __device__ void advance() {
+    if (!draws_next()) return TileWalk::advance();
+    receive();
+    __syncwarp();
+    if (threadIdx.x % 32 == 0) release();
+  }
+
+  /// The same for a loader, which is a single thread.
+  __device__ void advance_loader(int operand) {
+    if (!draws_next()) return TileWalk::advance();
+    if (leads(operand)) draw();
+    receive();
+    release();
+  }
+
+  /// After a loader's last piece. The last worker leaves the counters at zero for the next launch.
+  __device__ void finish_loader(int operand) const {
+    const TileQueue& queue = parameters_.plan.queue;
+    if (queue.counters == nullptr || !leads(operand)) return;
+    if (ptx::arrive(queue.counters->finished) + 1 == static_cast<int>(queue.workers.value()))
+      *queue.counters = {};
+  }
+
+ private:
+  __device__ static bool leads(int operand) { return operand == 0 && ptx::cluster_rank() == 0; }
+
+  __device__ void draw() const {
+    const PersistentPlan& plan = parameters_.plan;
+    ptx::mbarrier_wait(empty(), phase_ ^ 1);
+    const unsigned number =
+        plan.queue.piece_of(atomicAdd(&plan.queue.counters->tickets, 1), plan.grid.workers);
+#pragma unroll 1
+    for (unsigned block = 0; block < plan.multicast_blocks(); ++block) {
+      ptx::send_to_cluster(ptx::address_in_block(word(), block), number,
+                           ptx::address_in_block(full(), block));
+    }
+  }
+
+  __device__ void receive() {
+    ptx::mbarrier_wait(full(), phase_);
+    phase_ ^= 1;
+    move_to(copy_bits<unsigned>(ptx::load_shared(word())));
+  }
+
+  /// After the last piece, the first block may have gone.
+  __device__ void release() const {
+    if (work().steps > 0) ptx::mbarrier_arrive_cluster(ptx::address_in_block(empty(), 0));
+  }
+
+  [[nodiscard]] __device__ std::uint32_t full() const {
+    return ptx::shared_address(shared_) + parameters_.plan.shared.mailbox_offset - kQueueBytes;
+  }
+  [[nodiscard]] __device__ std::uint32_t empty() const { return full() + 8; }
+  [[nodiscard]] __device__ std::uint32_t word() const { return full() + 16; }
+
+  const PersistentParameters<Config>& parameters_;
+  const void* shared_;
+  unsigned phase_ = 0;
+};
+
+}  // namespace gemmflops::gpu
