@@ -41,128 +41,128 @@ struct KernelCosts {
 struct CostModel {
   // clang-format off
   // In the order of KernelCosts' members.
-  KernelCosts of_wgmma{1156.8, 189.1, 0.940, 3.44, 1936.4, 0.0133, 0.137, 1.16, 1354.7, 0.0592, 1.11, 0.0415, 2.28};
-  KernelCosts of_dmma{1080.3, 35.1, 1.31, 3.20, 1667.9, 0.0336, 1.05, 1.19, 523.9, 0.0926, 1.08, 0.0113, 2.24};
-  KernelCosts of_ffma{1246.2, 1094.6, 0.985, 9.64, 1458.0, 0.0243, 1.04, 1.11, 434.0, 0.118, 1.19, 0.0361, 0.488};
-  KernelCosts of_mma{1685.7, 586.3, 0.971, 3.71, 2309.6, 0.0595, 1.02, 1.11, 1278.2, 0.108, 0.988, 0.0318, 1.04};
-  KernelCosts of_register{1466.2, 1195.9, 0.982, 3.64, 2090.8, 0.0475, 1.18, 1.22, 1321.8, 0.0996, 0.690, 0.0844, 0.431};
-  KernelCosts of_gemv{184.3, 968.4, 3.84, 0.152, 1166.4, 0.0331, 1.06, 1.34, 4865.9, 0.00327, 0.880, 0.00360, 10.0};
+  KernelCosts of_wgmma{1341.2, 181.5, 0.940, 3.63, 1714.4, 0.0207, 0.133, 1.12, 1370.5, 0.0609, 1.14, 0.0378, 2.22};
+  KernelCosts of_dmma{1182.7, 34.9, 1.32, 3.16, 1603.6, 0.0374, 1.05, 1.19, 813.7, 0.0869, 1.09, 0.0102, 2.22};
+  KernelCosts of_ffma{1221.5, 1089.3, 0.985, 9.53, 1512.9, 0.0231, 1.04, 1.11, 387.3, 0.117, 1.26, 0.0389, 0.480};
+  KernelCosts of_mma{1772.1, 589.1, 0.971, 3.72, 2071.5, 0.0621, 1.02, 1.14, 1314.1, 0.111, 1.01, 0.0318, 1.10};
+  KernelCosts of_register{1569.1, 1190.3, 0.982, 3.82, 2078.0, 0.0494, 1.18, 1.22, 1248.5, 0.104, 0.672, 0.0863, 0.424};
+  KernelCosts of_gemv{192.9, 973.0, 3.89, 0.149, 1191.8, 0.0270, 1.06, 1.35, 4786.3, 0.00326, 0.891, 0.00361, 10.4};
 
   // Factors: a step's time over that of its arithmetic at the peak, for each row of a table.
-  std::array<double, kRegisterTiles.size()> register_pace{1.13, 1.20, 1.27, 1.22, 1.47, 1.55, 1.20};
-  std::array<double, kMmaTiles.size()> mma_pace{1.07, 1.13, 1.15, 0.842, 0.841, 0.804, 2.19, 2.54, 2.55, 2.39, 4.33, 1.90, 2.40, 2.80, 1.90, 2.40, 2.80, 1.90, 2.40, 2.80, 2.40, 2.80, 2.40, 2.80, 2.40, 2.80};
+  std::array<double, kRegisterTiles.size()> register_pace{1.12, 1.20, 1.26, 1.21, 1.47, 1.54, 1.20};
+  std::array<double, kMmaTiles.size()> mma_pace{1.07, 1.13, 1.15, 0.842, 0.841, 0.804, 2.12, 2.48, 2.38, 2.80, 4.04, 1.90, 2.40, 2.80, 1.90, 2.40, 2.80, 1.90, 2.40, 2.80, 2.40, 2.80, 2.40, 2.80, 2.40, 2.80};
   std::array<double, kTuringTiles.size()> turing_pace{2.40, 4.00, 2.40, 4.00};
-  std::array<double, kGemvTiles.size()> gemv_pace{0.985, 1.90, 1.66};
-  std::array<double, kWarpTileHeights.size()> dmma_pace{1.02, 1.08, 1.02, 0.948};
-  std::array<double, kWarpTileHeights.size()> ffma_pace{0.864, 0.769, 0.780, 0.785};
+  std::array<double, kGemvTiles.size()> gemv_pace{0.985, 1.90, 1.62};
+  std::array<double, kWarpTileHeights.size()> dmma_pace{1.01, 1.07, 1.02, 0.944};
+  std::array<double, kWarpTileHeights.size()> ffma_pace{0.854, 0.764, 0.778, 0.787};
   // clang-format on
-  double tiled_pace = 6.18;
+  double tiled_pace = 5.92;
   /// Factors, for each operand that lies the less convenient way.
   double register_k_major = 1.05;
-  double register_unaligned = 1.14;
+  double register_unaligned = 1.15;
   double mma_mn_major = 1.04;
 
   /// Factors: on dmma's reads of shared memory, as a limit and as power.
-  double dmma_reads = 1.02;
-  double dmma_reads_power = 0.0173;
+  double dmma_reads = 1.06;
+  double dmma_reads_power = 0.0192;
   /// Factors: on dmma's stores straight from registers.
-  double dmma_transposed_stores = 1.29;
+  double dmma_transposed_stores = 1.24;
 
   /// For each read of shared memory by one of ffma's schedulers: as issue slots, and as a limit.
   /// Then for each line that is transposed.
-  double ffma_read = 7.08;
-  double ffma_shared_read = 3.19;
-  double ffma_transposed_line = 0.651;
+  double ffma_read = 7.15;
+  double ffma_shared_read = 3.21;
+  double ffma_transposed_line = 0.716;
   /// Factor: where a scheduler has only one warp with work.
   double ffma_lone_warp = 1.29;
   /// Factor: on its stores of Cᵀ, which are half lines.
-  double ffma_transposed_stores = 2.09;
+  double ffma_transposed_stores = 2.10;
 
   /// wgmma's reads of shared memory, for each line: as a limit, and as power that slows the clock.
-  double shared_line = 1.02;
-  double shared_line_power = 0.0402;
-  double request_power = 0.00914;
+  double shared_line = 1.04;
+  double shared_line_power = 0.0333;
+  double request_power = 0.00850;
   /// Factors: on a step that promotes, and on that of a lone warpgroup, which can't hide its
   /// adding.
-  double promotion = 1.10;
-  double lone_promotion = 0.252;
-  double block_scales = 1.03;
+  double promotion = 1.15;
+  double lone_promotion = 0.382;
+  double block_scales = 0.990;
   /// From a stage's release to its being full again.
-  double refill = 1813.1;
+  double refill = 1829.4;
   /// What a step adds to `least_step` if it passes A through registers.
-  double turned_step = 135.7;
+  double turned_step = 141.2;
   /// Factors: on the requests for lines that are misaligned, and for those that come in halves.
-  double misaligned_line = 1.16;
-  double half_line = 1.23;
+  double misaligned_line = 1.14;
+  double half_line = 1.22;
   /// Factors: SMs that lie near each other fetch a line that both want only once. That works less
   /// well for those two kinds.
-  double merged_share = 0.813;
-  double merged_broken_share = 0.340;
+  double merged_share = 0.753;
+  double merged_broken_share = 0.304;
   /// Clusters land near each other if their numbers differ by less than about this.
-  double near_clusters = 13.5;
+  double near_clusters = 12.2;
   /// Factors: what a line that is multicast costs each of two blocks, and each of four.
-  double pair_share = 0.483;
-  double four_share = 0.188;
+  double pair_share = 0.484;
+  double four_share = 0.206;
   /// For each cluster of a wave that reads the same tile, and the power by which short rows add.
-  double queued_reader = 1.34;
-  double short_rows = 1.14;
+  double queued_reader = 1.14;
+  double short_rows = 1.31;
   /// Factor: the share of its B that each further tile of an expert reads from memory again.
-  double expert_reread = 0.168;
+  double expert_reread = 0.107;
   /// Factor: on writing rows that TMA can't.
-  double unaligned_chunk = 6.84;
+  double unaligned_chunk = 5.33;
   /// Factors: on writing without TMA, for a block's last tile and for one that holds up the next.
-  double last_plain_stores = 0.474;
-  double plain_stores = 1.65;
+  double last_plain_stores = 0.379;
+  double plain_stores = 1.33;
   /// Factors: the same for Cᵀ, and with TMA.
-  double last_transposed_plain_stores = 0.492;
-  double transposed_plain_stores = 3.38;
-  double transposed_stores = 1.47;
+  double last_transposed_plain_stores = 0.448;
+  double transposed_plain_stores = 2.44;
+  double transposed_stores = 1.59;
   /// Once a launch: a small product feels the barriers and the longer code of that way out.
-  double transposed_ending = 888.8;
+  double transposed_ending = 903.3;
   /// Added to a factor, where promoting or turning leaves no registers for a finished tile.
-  double unheld_stores = 1.45;
+  double unheld_stores = 1.24;
   /// On writing, where a tile ends in part of a chunk: cycles, and a factor in memory.
-  double ragged_tile = 989.3;
-  double ragged_memory = 1.01;
+  double ragged_tile = 1094.4;
+  double ragged_memory = 0.778;
   /// A warp's chunks go out one after the other, which costs as much as this many more rows.
-  double chunk_rows = 24.0;
+  double chunk_rows = 15.3;
   /// For each square of a tile's width: the part of GELU that no other warpgroup's steps hide. The
   /// timings have no epilogues, so this comes from rows of the suite `todays-products`.
   double gelu = 0.0412;
   /// Ping-pong: a factor on the main loop, and the cycles of a hand-over. Then factors on the time
   /// between two main loops: as a limit, and for what follows the last.
-  double ping_pong_pace = 0.952;
-  double ping_pong_tile = 313.7;
-  double ping_pong_between = 1.88;
-  double ping_pong_exposed = 1.03;
+  double ping_pong_pace = 0.977;
+  double ping_pong_tile = 210.9;
+  double ping_pong_between = 1.89;
+  double ping_pong_exposed = 0.657;
   /// Factor: on a wave whose pieces come from the queue.
-  double queued_wave = 0.998;
-  double per_cluster_block = 151.1;
-  double second_launch = 2762.1;
+  double queued_wave = 0.984;
+  double per_cluster_block = 115.6;
+  double second_launch = 2958.6;
 
   /// Factors: on the start, where the card has room for the next launch beside this one; and what
   /// is added to that for the share of the card that this one takes.
-  double early_start = 0.0525;
-  double early_start_load = 0.238;
+  double early_start = 0.0335;
+  double early_start_load = 0.373;
   /// A group of SMs has one path to L2. This is a request's time on a full card.
-  double crowded_request = 3.87;
+  double crowded_request = 3.88;
   /// Factor: SMs that idle in the last wave leave their power to the others.
-  double idle_wave = 1.23;
+  double idle_wave = 1.22;
   /// Factor: what a byte written to memory costs, against one read.
-  double write_weight = 0.800;
+  double write_weight = 0.655;
   /// In bytes: what a jump to another row of C costs.
-  double write_gap = 363.1;
+  double write_gap = 507.7;
   /// Factor: on what is read from memory again.
-  double reread = 2.68;
+  double reread = 2.60;
   /// Factor: on the last wave, as stream-K's shares find less in L2.
   double stream_k_pace = 1.06;
-  double fixup_byte = 0.0407;
+  double fixup_byte = 0.0385;
   /// Split-K's second kernel, and for each byte that one of its SMs reads.
-  double reduction = 2869.7;
-  double reduction_byte = 0.0697;
+  double reduction = 2869.8;
+  double reduction_byte = 0.0712;
   /// An operand's copy, and a factor on the time of its bytes.
-  double repack = 5506.2;
-  double repack_weight = 3.26;
+  double repack = 5393.5;
+  double repack_weight = 3.10;
 };
 
 }  // namespace gemmflops::gpu
