@@ -118,10 +118,17 @@ class Candidates {
       tiling.band_rows = band_rows(tiling);
       if (!tiling.is_ping_pong) {
         add(tiling, holds_sums && !experts, has_stream_k(consumers_of(tiling)));
-      } else if (count_blocks(problem_, tiling) > count_slots(tiling, gpu_)) {
+      } else if (may_gain_by_ping_pong(tiling)) {
         keep(tiling);
       }
     }
+  }
+
+  /// It takes a second tile to hide the first. Narrow tiles, and those of experts, gain under 2%.
+  [[nodiscard]] bool may_gain_by_ping_pong(const Tiling& tiling) const {
+    constexpr int kLeastColumns = 96;
+    return count_blocks(problem_, tiling) > count_slots(tiling, gpu_) &&
+           tiling.columns >= kLeastColumns && problem_.experts == 1;
   }
 
   /// Nearby SMs merge their requests for the operand that a cluster doesn't share. So the tiles
