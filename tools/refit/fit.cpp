@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 #include <fstream>
+#include <map>
 #include <numeric>
 #include <regex>
 
@@ -137,6 +138,16 @@ gpu::CostModel fit(const std::vector<TimedShape>& shapes) {
   return model_of(constants);
 }
 
+/// Far more people run a suite's case, or a real model's product, than any one random shape.
+void weigh_by_use(std::vector<TimedShape>& shapes) {
+  const std::map<std::string, std::size_t> weights{
+      {"suite", 6}, {"llm", 2}, {"scaled", 2}, {"experts", 3}};
+  for (const TimedShape& shape : std::vector(shapes)) {
+    if (weights.contains(shape.label))
+      shapes.insert(shapes.end(), weights.at(shape.label) - 1, shape);
+  }
+}
+
 /// The constants are the header's numbers that have a decimal point, in order.
 void rewrite(const std::string& header, const Constants& constants) {
   std::string rest = InputFile(header).rest(InputFile::kChunkBytes);
@@ -165,6 +176,7 @@ int main(int argc, char** argv) {
     for (std::size_t i = 1; i < words.size(); ++i)
       std::ranges::copy(read_timings(words[i]), std::back_inserter(shapes));
     std::erase_if(shapes, [](const TimedShape& shape) { return shape.tilings.empty(); });
+    weigh_by_use(shapes);
     if (shapes.empty()) throw gemmflops::BadInput("usage: fit_rule COST_MODEL.hpp TIMINGS.csv...");
     rewrite(words[0], constants_of(fit(shapes)));
     return 0;

@@ -60,9 +60,8 @@ class Estimate {
                                   tiling_.is_ping_pong ? model_.ping_pong_exposed
                                                        : std::min(demand.costs.exposed, 1.0)) *
                              (tail.tiles > 0 ? model_.stream_k_pace : 1);
-    const double whole_waves = waves_ > 1 ? (waves_ - 1) * wave(demand, slots_, steps, 0) *
-                                                (is_queued() ? model_.queued_wave : 1)
-                                          : 0;
+    const double whole_waves =
+        waves_ > 1 ? (waves_ - 1) * (wave(demand, slots_, steps, 0) - queue_saving()) : 0;
     const double load = blocks_ / slots_;
     const double start = demand.costs.start *
                          (load <= 0.5 ? model_.early_start + model_.early_start_load * load : 1);
@@ -73,8 +72,10 @@ class Estimate {
   }
 
  private:
-  [[nodiscard]] bool is_queued() const {
-    return is_persistent(tiling_.kernel) && uses_queue(problem_, tiling_, blocks_ / slots_);
+  [[nodiscard]] double queue_saving() const {
+    const bool is_queued =
+        is_persistent(tiling_.kernel) && uses_queue(problem_, tiling_, blocks_ / slots_);
+    return is_queued ? model_.queue_saving : 0;
   }
 
   /// A tile's side that exists. One wave lasts as long as a whole tile, and many average out.
