@@ -198,6 +198,8 @@ class Estimate {
                          bytes_read_again() + write_weight(demand) * dense_bytes(c_);
     const double share = blocks / blocks_ * steps / real(tiling_.steps(problem_));
     const double of_wave = std::min(share, 1.0) * moved;
+    const double bandwidth =
+        costs.bandwidth * (tiling_.multicast_blocks() == 4 ? model_.bandwidth_of_fours : 1);
     const double main_loop = steps * step;
     // In ping-pong, a warpgroup has two tiles' time for its own.
     const double own = tiling_.is_ping_pong
@@ -205,7 +207,7 @@ class Estimate {
                                         (main_loop + model_.ping_pong_between * between) / 2)
                            : main_loop + (1 - exposed) * between;
     return exposed * between +
-           limited_by(own, of_wave / (costs.bandwidth * memory_bytes_per_cycle()),
+           limited_by(own, of_wave / (bandwidth * memory_bytes_per_cycle()),
                       of_wave / blocks * sharing * costs.memory_byte *
                           (is_misaligned(inputs_.b) ? model_.misaligned_line : 1));
   }
