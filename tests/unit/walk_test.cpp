@@ -85,20 +85,22 @@ TEST(TileWalk, EachBlockGetsTheLinesThatItAwaitsOnce) {
 // The workers draw in a random order, as on a card. A tile's direction decides the order of its
 // sums.
 TEST(TileQueue, HandsOutEachPieceOnceAndInItsOwnDirection) {
+  if (GEMMFLOPS_CUDA_VERSION / 10 == 1200) GTEST_SKIP() << "needs CUDA 12.1";
   std::mt19937 random(26);
   const gpu::Tiling tiling{
       .kernel = gpu::NativeKernel::kWgmma, .rows = 64, .columns = 64, .depth = 64};
   const std::int32_t* const no_experts = nullptr;
-  gpu::TileQueue::Counters counters{};
   for (int round = 0; round < 50; ++round) {
     const auto workers = static_cast<unsigned>(2 + random() % 40);
     const auto drawing = static_cast<unsigned>(workers - random() % 2);
     const Index pieces = Index{workers} * gpu::kFewWaves + 1 + static_cast<Index>(random() % 99);
     const Problem problem{Dtype::kBf16, {}, 64, 64, 128, pieces};
-    const gpu::PersistentPlan fixed =
+    const gpu::PersistentPlan queued =
         gpu::plan_of(problem, tiling, gpu::inputs_of(problem, tiling.kernel), {0, workers, 1, 1});
-    gpu::PersistentPlan queued = fixed;
-    queued.queue = {&counters, gpu::Divisor(drawing)};
+    ASSERT_TRUE(queued.has_queue);
+    gpu::PersistentPlan fixed = queued;
+    fixed.has_queue = false;
+    const gpu::TileQueue queue{nullptr, gpu::Divisor(drawing)};
     std::list<gpu::TileWalk> walks;
     for (unsigned block = 0; block < workers; ++block)
       walks.emplace_back(block < drawing ? queued : fixed, block, no_experts).find_piece();
@@ -113,7 +115,7 @@ TEST(TileQueue, HandsOutEachPieceOnceAndInItsOwnDirection) {
       if (work.steps == 0 || work.more_follow == 0) {
         walks.erase(walk);
       } else if (walk->draws_next()) {
-        walk->move_to(queued.queue.piece_of(ticket++, workers));
+        walk->move_to(queue.piece_of(ticket++, workers));
       } else {
         walk->advance();
       }

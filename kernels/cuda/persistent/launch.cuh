@@ -93,26 +93,22 @@ Launch persistent_launch(const PersistentJob& job, Device& device) {
       tiling.sums_in_cluster ? 0 : std::clamp(tiling.columns / 32 - Config::kConsumers + 1, 0, 3);
   const bool prefers_plain =
       prefers_plain_stores(product, tiling, real(scheduler.pieces()) / grids[0].grid.workers);
-  Buffer counters;
-  if (uses_queue(product, tiling, waves_of(product, tiling, grids[0].grid))) {
-    counters = device.allocate(sizeof(TileQueue::Counters));
-    device.set_bytes(counters.get(), sizeof(TileQueue::Counters), 0);
-  }
   std::vector<std::tuple<PersistentPlan, LaunchShape, Buffer>> launches;
   for (const auto& [grid, shape] : grids) {
     PersistentPlan plan = plan_of(product, tiling, job.inputs, grid);
-    if (!grid.is_second()) {
-      plan.queue = {reinterpret_cast<TileQueue::Counters*>(counters.get()),
-                    Divisor(shape.blocks / tiling.multicast_blocks())};
-    }
     const Buffer table =
         problem.experts > 1 ? nullptr : tabulate_first_pieces(plan, shape.blocks, device);
     plan.first_pieces = reinterpret_cast<const std::uint32_t*>(table.get());
     launches.emplace_back(plan, shape, table);
   }
+  Buffer counters;
+  if (std::get<PersistentPlan>(launches[0]).has_queue) {
+    counters = device.allocate(sizeof(TileQueue::Counters));
+    device.set_bytes(counters.get(), sizeof(TileQueue::Counters), 0);
+  }
+  const Divisor drawers(grids[0].shape.blocks / tiling.multicast_blocks());
 
-  return [=, counters = counters, condition = job.condition](const Operands& operands,
-                                                             void* stream) {
+  return [=, condition = job.condition](const Operands& operands, void* stream) {
     const Output last = Output::of(problem, operands);
     const Output whole = split_k.first_output(last);
     const bool has_vectors = Config::kStagesVectors && !tiling.sums_in_cluster &&
@@ -147,7 +143,8 @@ Launch persistent_launch(const PersistentJob& job, Device& device) {
           .block_scales = BlockScales::of(problem, operands),
           .vectors = vectors,
           .condition = condition,
-          .k = static_cast<int>(problem.k)};
+          .k = static_cast<int>(problem.k),
+          .queue = {reinterpret_cast<TileQueue::Counters*>(counters.get()), drawers}};
       launch(persistent_kernel<Config>, shape, stream, parameters, maps);
     }
     split_k.reduce(last, stream);

@@ -53,6 +53,8 @@ inline constexpr int kFewWaves = 7;
 /// even out. wgmma's long tiles are all as fast, and gain more by keeping their neighbours.
 inline bool uses_queue(const Problem& product, const Tiling& tiling, double waves) {
   constexpr int kLongSteps = 8;
+  // ptxas knows st.async from CUDA 12.1.
+  if (GEMMFLOPS_CUDA_VERSION / 10 == 1200) return false;
   const bool is_even = tiling.kernel == NativeKernel::kWgmma && product.experts == 1 &&
                        tiling.steps(product) >= kLongSteps;
   return waves > kFewWaves && !is_even && tiling.stream_k.tiles == 0;
@@ -85,9 +87,9 @@ GEMMFLOPS_HOST_DEVICE constexpr bool stages_vectors(Arithmetic arithmetic, int r
 }
 /// Two barriers and the next piece; then floats for the bias, the columns' scales and the rows'.
 inline constexpr int kMailboxBytes = 64;
+inline constexpr int kVectorBytes = 4 * (256 + 256 + 128);
 /// Two barriers and a piece's number: see queue.cuh.
 inline constexpr int kQueueBytes = 32;
-inline constexpr int kVectorBytes = 4 * (256 + 256 + 128);
 
 /// A block's shared memory: the epilogue's buffers, the stages, their scales, the queue's word, the
 /// mailbox, and the stages' barriers. The swizzle follows address bits, and the first two start on

@@ -48,11 +48,10 @@ struct TileQueue {
     unsigned tickets;
     unsigned finished;
   };
-  /// Null where all pieces are dealt out in advance.
-  Counters* counters = nullptr;
+  Counters* counters;
   /// Those of the first launch. The pairs of a second one can't agree on a ticket, so they keep
   /// their places in each wave.
-  Divisor workers{1};
+  Divisor workers;
 
   [[nodiscard]] GEMMFLOPS_HOST_DEVICE unsigned piece_of(unsigned ticket, unsigned wave) const {
     return (2 + ticket / workers) * wave + ticket % workers;
@@ -66,15 +65,15 @@ struct PersistentPlan {
   const std::uint32_t* first_pieces;
   SharedLayout shared;
   PersistentGrid grid;
-  std::uint16_t cluster_down;
-  std::uint16_t cluster_across;
+  std::uint8_t cluster_down;
+  std::uint8_t cluster_across;
+  bool has_queue;
   unsigned cluster_splits;
   int depth;
   /// Of A and of B.
   LoadPlan loads[2];
   TileScheduler scheduler;
   unsigned rotation;
-  TileQueue queue;
 
   [[nodiscard]] GEMMFLOPS_HOST_DEVICE int rows() const { return loads[0].tile_side; }
   [[nodiscard]] GEMMFLOPS_HOST_DEVICE int columns() const { return loads[1].tile_side; }
@@ -98,11 +97,7 @@ inline LoadPlan plan_loads(const MatrixDesc& operand, int side, bool ends_anywhe
           operand.k_major && !ends_anywhere, eviction(is_kept)};
 }
 
-inline double waves_of(const Problem& product, const Tiling& tiling, const PersistentGrid& grid) {
-  return count_blocks(product, tiling) / tiling.multicast_blocks() / grid.workers;
-}
-
-/// Of the product `as_multiplied`, and so far without its first pieces and its queue.
+/// Of the product `as_multiplied`, and so far without its first pieces.
 inline PersistentPlan plan_of(const Problem& product, const Tiling& tiling,
                               const KernelInputs& inputs, const PersistentGrid& grid) {
   const bool reads_a_again = product.n > Index{tiling.columns} * tiling.cluster_across;
@@ -114,7 +109,8 @@ inline PersistentPlan plan_of(const Problem& product, const Tiling& tiling,
   // the partial sums that a second kernel reads.
   const bool keeps_only_sums =
       tiling.splits > 1 && !tiling.sums_in_cluster && scheduler.pieces() <= grid.workers;
-  const bool is_queued = uses_queue(product, tiling, waves_of(product, tiling, grid));
+  const bool is_queued = uses_queue(
+      product, tiling, count_blocks(product, tiling) / tiling.multicast_blocks() / grid.workers);
   const auto keeps = [&](const MatrixDesc& operand, bool is_read_again) {
     // Where rows don't start on a line, the next box needs the rest of it.
     return !keeps_only_sums && (is_read_again || operand.pitch_bytes() % kLineBytes != 0);
@@ -122,16 +118,16 @@ inline PersistentPlan plan_of(const Problem& product, const Tiling& tiling,
   return {.first_pieces = nullptr,
           .shared = SharedLayout(tiling),
           .grid = grid,
-          .cluster_down = static_cast<std::uint16_t>(tiling.cluster_down),
-          .cluster_across = static_cast<std::uint16_t>(tiling.cluster_across),
+          .cluster_down = static_cast<std::uint8_t>(tiling.cluster_down),
+          .cluster_across = static_cast<std::uint8_t>(tiling.cluster_across),
+          .has_queue = is_queued && !grid.is_second(),
           .cluster_splits = static_cast<unsigned>(tiling.cluster_splits()),
           .depth = static_cast<int>(kLineBytes / inputs.a.element_bytes()),
           .loads = {plan_loads(inputs.a, tiling.rows, product.experts > 1,
                                keeps(inputs.a, reads_a_again)),
                     plan_loads(inputs.b, tiling.columns, false, keeps(inputs.b, reads_b_again))},
           .scheduler = scheduler,
-          .rotation = is_queued ? 0 : best_rotation(product, tiling, grid.workers),
-          .queue = {}};
+          .rotation = is_queued ? 0 : best_rotation(product, tiling, grid.workers)};
 }
 
 }  // namespace gemmflops::gpu

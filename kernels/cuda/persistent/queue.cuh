@@ -28,6 +28,8 @@ class QueuedWalk : public TileWalk {
   /// One thread calls it, before Pipeline::initialise.
   __device__ void initialise() const {
     const PersistentPlan& plan = parameters_.plan;
+    if (!plan.has_queue) [[likely]]
+      return;
     // The two loaders and the mailbox's warp, and those that only some kernels have.
     const unsigned readers = 3 + (Config::kBlockScaled || Config::kStagesScales ? 1 : 0) +
                              (Config::kTransposes && plan.has_k_major_operand() ? 4 : 0);
@@ -53,8 +55,8 @@ class QueuedWalk : public TileWalk {
 
   /// After a loader's last piece. The last worker leaves the counters at zero for the next launch.
   __device__ void finish_loader(int operand) const {
-    const TileQueue& queue = parameters_.plan.queue;
-    if (queue.counters == nullptr || !leads(operand)) return;
+    const TileQueue& queue = parameters_.queue;
+    if (!parameters_.plan.has_queue || !leads(operand)) return;
     if (ptx::arrive(queue.counters->finished) + 1 == static_cast<int>(queue.workers.value()))
       *queue.counters = {};
   }
@@ -64,9 +66,10 @@ class QueuedWalk : public TileWalk {
 
   __device__ void draw() const {
     const PersistentPlan& plan = parameters_.plan;
+    const TileQueue& queue = parameters_.queue;
     ptx::mbarrier_wait(empty(), phase_ ^ 1);
     const unsigned number =
-        plan.queue.piece_of(atomicAdd(&plan.queue.counters->tickets, 1), plan.grid.workers);
+        queue.piece_of(atomicAdd(&queue.counters->tickets, 1), plan.grid.workers);
 #pragma unroll 1
     for (unsigned block = 0; block < plan.multicast_blocks(); ++block) {
       ptx::send_to_cluster(ptx::address_in_block(word(), block), number,

@@ -61,7 +61,7 @@ class TileWalk {
 
   /// The next piece then comes from the queue, for `move_to`.
   [[nodiscard]] GEMMFLOPS_HOST_DEVICE bool draws_next() const {
-    return plan_.queue.counters != nullptr && number_ >= plan_.grid.workers;
+    return plan_.has_queue && number_ >= plan_.grid.workers;
   }
 
   GEMMFLOPS_HOST_DEVICE void advance() { move_to(next_number()); }

@@ -32,8 +32,9 @@ __device__ inline uint4 load_from_cluster(std::uint32_t address) {
 /// and a release, it doesn't wait for the thread's other writes.
 __device__ inline void send_to_cluster(std::uint32_t address, unsigned word,
                                        std::uint32_t barrier) {
+  constexpr int kNever = 9999;
   ASM_SINCE(
-      90,
+      GEMMFLOPS_CUDA_VERSION >= 12010 ? 90 : kNever,
       "mbarrier.arrive.expect_tx.shared::cluster.b64 _, [%2], 4;\n"
       "st.async.shared::cluster.mbarrier::complete_tx::bytes.u32 [%0], %1, [%2];" ::"r"(address),
       "r"(word), "r"(barrier) : "memory");

@@ -1,6 +1,7 @@
-// Idea: each consumer warpgroup multiplies 64 rows of the tile straight from shared memory. Large
-// products end up limited by power: the card lowers its clock, so speed comes from moving fewer
-// bytes, which is what wide tiles and multicast within clusters do.
+// Idea: a consumer warpgroup multiplies a slab of 64 rows straight from shared memory: its own of
+// each tile or, in ping-pong, both of every other tile. Large products end up limited by power: the
+// card lowers its clock, so speed comes from moving fewer bytes, which is what wide tiles and
+// multicast within clusters do.
 //
 // Layout: that of persistent/kernel.cuh. 16-bit operands may be MN-major, and so may a left one of
 // tf32.
@@ -52,7 +53,8 @@ __device__ __forceinline__ void write_slab(const PersistentParameters<Config>& p
                                            const CUtensorMap& c_map, unsigned char* shared,
                                            TileWriter<Config>& writer,
                                            const typename Config::Sums& sums, const Work& work,
-                                           int warp, int place, const AfterChunk& after_chunk) {
+                                           int warp, int place, bool stores,
+                                           const AfterChunk& after_chunk) {
   const auto part = [&] { return work.tile.from(Config::first_row(place, 0), 0); };
   const auto with_transposed_writer = [&](const auto& use) __attribute__((always_inline)) {
     with_element_size(parameters, [&](auto size) {
@@ -61,13 +63,13 @@ __device__ __forceinline__ void write_slab(const PersistentParameters<Config>& p
     });
   };
   const bool plainly = !Config::kPingPong && (parameters.only_stores || parameters.stores_plainly);
-  if (!parameters.swaps() && (Config::kTurns || plainly)) [[likely]] {
+  if (stores && !parameters.swaps() && (Config::kTurns || plainly)) [[likely]] {
     writer.write_plainly(sums, part(), after_chunk);
-  } else if (plainly && parameters.swaps()) [[likely]] {
+  } else if (stores && plainly && parameters.swaps()) [[likely]] {
     with_transposed_writer([&](const auto& own) { own.write_plainly(sums, after_chunk); });
-  } else if (parameters.swaps()) {
+  } else if (stores && parameters.swaps()) {
     with_transposed_writer([&](const auto& own) { own.send(sums, c_map); });
-  } else if (!Config::kTurns) {
+  } else if (stores && !Config::kTurns) {
     writer.accept(sums, part(), Config::kHeldChunks > 0 && work.more_follow);
   }
 }
@@ -113,8 +115,7 @@ __device__ __forceinline__ void consume(const PersistentParameters<Config>& para
       }
       stores = complete(parameters, sums, work, mailbox, warp);
     }
-    if (stores) [[likely]]
-      write_slab(parameters, c_map, shared, writer, sums, work, warp, warp, exit_if);
+    write_slab(parameters, c_map, shared, writer, sums, work, warp, warp, stores, exit_if);
     if (!work.more_follow) break;
   }
   main_loop.finish();
@@ -142,8 +143,9 @@ __device__ __forceinline__ void consume(const PersistentParameters<Config>& para
 #pragma unroll 1
       for (int place = warp % Warpgroup::kWarps; place < Config::kSlabs * Warpgroup::kWarps;
            place += Warpgroup::kWarps, slabs[0] = slabs[1]) {
-        if (complete(parameters, slabs[0], work, mailbox, place))
-          write_slab(parameters, c_map, shared, writer, slabs[0], work, warp, place, [](bool) {});
+        const bool stores = complete(parameters, slabs[0], work, mailbox, place);
+        write_slab(parameters, c_map, shared, writer, slabs[0], work, warp, place, stores,
+                   [](bool) {});
       }
     }
   }
