@@ -114,10 +114,8 @@ TEST(TileQueue, HandsOutEachPieceOnceAndInItsOwnDirection) {
       }
       if (work.steps == 0 || work.more_follow == 0) {
         walks.erase(walk);
-      } else if (walk->draws_next()) {
-        walk->move_to(queue.piece_of(ticket++, workers));
       } else {
-        walk->advance();
+        walk->move_to(walk->draws_next() ? queue.piece_of(ticket++, workers) : walk->next_number());
       }
     }
     EXPECT_EQ(std::ranges::count(visits, 1), pieces) << workers << ' ' << drawing;

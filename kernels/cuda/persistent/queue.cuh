@@ -39,18 +39,15 @@ class QueuedWalk : public TileWalk {
 
   /// The whole warp calls it.
   __device__ void advance() {
-    if (!draws_next()) return TileWalk::advance();
-    receive();
+    if (!move_on()) return;
     __syncwarp();
     if (threadIdx.x % 32 == 0) release();
   }
 
   /// The same for a loader, which is a single thread.
   __device__ void advance_loader(int operand) {
-    if (!draws_next()) return TileWalk::advance();
-    if (leads(operand)) draw();
-    receive();
-    release();
+    if (draws_next() && leads(operand)) draw();
+    if (move_on()) release();
   }
 
   /// After a loader's last piece. The last worker leaves the counters at zero for the next launch.
@@ -70,17 +67,27 @@ class QueuedWalk : public TileWalk {
     ptx::mbarrier_wait(empty(), phase_ ^ 1);
     const unsigned number =
         queue.piece_of(atomicAdd(&queue.counters->tickets, 1), plan.grid.workers);
+    ptx::store_shared(word(), copy_bits<float>(number));
+    ptx::mbarrier_arrive(full());
 #pragma unroll 1
-    for (unsigned block = 0; block < plan.multicast_blocks(); ++block) {
+    for (unsigned block = 1; block < plan.multicast_blocks(); ++block) {
       ptx::send_to_cluster(ptx::address_in_block(word(), block), number,
                            ptx::address_in_block(full(), block));
     }
   }
 
-  __device__ void receive() {
+  /// True if the piece came from the queue. Both ways share one copy of `move_to`, which is long
+  /// enough for a second to slow a small product.
+  __device__ bool move_on() {
+    const bool is_drawn = draws_next();
+    move_to(is_drawn ? receive() : next_number());
+    return is_drawn;
+  }
+
+  __device__ unsigned receive() {
     ptx::mbarrier_wait(full(), phase_);
     phase_ ^= 1;
-    move_to(copy_bits<unsigned>(ptx::load_shared(word())));
+    return copy_bits<unsigned>(ptx::load_shared(word()));
   }
 
   /// After the last piece, the first block may have gone.

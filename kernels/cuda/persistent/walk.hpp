@@ -42,7 +42,7 @@ struct TileLoads {
 /// The host and each of the producer's warps walk this, so they can't disagree about the order.
 class TileWalk {
  public:
-  /// `block` is numbered within its launch. It has no piece before `find_piece` or `advance`.
+  /// `block` is numbered within its launch. It has no piece before `find_piece` or `move_to`.
   GEMMFLOPS_HOST_DEVICE TileWalk(const PersistentPlan& plan, unsigned block,
                                  const std::int32_t* const& expert_offsets)
       : plan_(plan),
@@ -59,12 +59,14 @@ class TileWalk {
     }
   }
 
-  /// The next piece then comes from the queue, for `move_to`.
+  /// Whether the next piece comes from the queue, and not from `next_number`.
   [[nodiscard]] GEMMFLOPS_HOST_DEVICE bool draws_next() const {
     return plan_.has_queue && number_ >= plan_.grid.workers;
   }
 
-  GEMMFLOPS_HOST_DEVICE void advance() { move_to(next_number()); }
+  [[nodiscard]] GEMMFLOPS_HOST_DEVICE unsigned next_number() const {
+    return plan_.scheduler.after(number_, plan_.grid.workers, plan_.rotation);
+  }
 
   GEMMFLOPS_HOST_DEVICE void move_to(unsigned number) {
     number_ = number;
@@ -145,9 +147,6 @@ class TileWalk {
 
   [[nodiscard]] GEMMFLOPS_HOST_DEVICE unsigned cluster_bits() const {
     return bits_of(plan_.cluster_down) + bits_of(plan_.cluster_across);
-  }
-  [[nodiscard]] GEMMFLOPS_HOST_DEVICE unsigned next_number() const {
-    return plan_.scheduler.after(number_, plan_.grid.workers, plan_.rotation);
   }
 
   const PersistentPlan& plan_;

@@ -28,8 +28,8 @@ __device__ inline uint4 load_from_cluster(std::uint32_t address) {
   return words;
 }
 
-/// Stores a word in a block of the cluster, as the one arrival at an mbarrier there. Unlike a store
-/// and a release, it doesn't wait for the thread's other writes.
+/// Stores a word in another block of the cluster, as the one arrival at an mbarrier there. Unlike a
+/// store and a release, it doesn't wait for the thread's other writes.
 __device__ inline void send_to_cluster(std::uint32_t address, unsigned word,
                                        std::uint32_t barrier) {
   constexpr int kNever = 9999;
