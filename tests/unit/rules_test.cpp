@@ -128,6 +128,28 @@ TEST(Tuned, CopiesNoWeightsForAFewRows) {
   EXPECT_EQ(choice({Dtype::kFp32, kNt, 1, 8192, 8192}).kernel, NativeKernel::kGemv);
 }
 
+// wgmma would transpose B first, and take a fifth longer or more.
+TEST(Tuned, ReadsANarrowTf32OperandAsItLies) {
+  DeviceInfo card = h100_sxm();
+  for (const double gbytes_per_s : {3352, 4814}) {
+    card.gbytes_per_s = gbytes_per_s;
+    const Tiling tiling = choice({Dtype::kTf32, {true, false}, 976, 64, 130528}, card);
+    EXPECT_EQ(tiling.kernel, NativeKernel::kMma) << tiling.name();
+  }
+}
+
+TEST(Tuned, PlaysPingPongWhereKIsShort) {
+  EXPECT_TRUE(choice({Dtype::kBf16, kNt, 8512, 3648, 1088}).is_ping_pong);
+  EXPECT_FALSE(choice({Dtype::kBf16, kNt, 8192, 8192, 8192}).is_ping_pong);
+}
+
+TEST(Tilings, PromoteFp8UnlessKIsOneStep) {
+  for (const Index k : {16, 128, 129, 144, 4096}) {
+    for (const Tiling& tiling : wgmma_tilings({Dtype::kFp8, kNt, 4096, 4096, k}))
+      ASSERT_EQ(promotes(tiling.arithmetic), k > 128) << k << ' ' << tiling.name();
+  }
+}
+
 TEST(Tuned, ShortlistStartsWithTheFirstChoiceAndRepeatsNothing) {
   const Problem problem{Dtype::kBf16, kNt, 1200, 3000, 2048};
   const std::vector<Tiling> list = gpu::shortlist(wgmma_tilings(problem), problem, h100_sxm(), 24);

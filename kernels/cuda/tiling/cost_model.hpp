@@ -50,7 +50,7 @@ struct CostModel {
 
   // Factors: a step's time over that of its arithmetic at the peak, for each row of a table.
   std::array<double, kRegisterTiles.size()> register_pace{1.11, 1.19, 1.25, 1.20, 1.45, 1.52, 1.20};
-  std::array<double, kMmaTiles.size()> mma_pace{1.05, 1.11, 1.13, 0.842, 0.841, 0.804, 2.00, 2.43, 2.35, 2.89, 4.37, 1.90, 2.40, 2.80, 1.90, 2.40, 2.80, 1.90, 2.40, 2.80, 2.40, 2.80, 2.40, 2.80, 2.40, 2.80};
+  std::array<double, kMmaTiles.size()> mma_pace{1.05, 1.11, 1.13, 0.842, 0.841, 0.804, 2.00, 2.43, 2.35, 2.60, 4.37, 1.90, 2.40, 2.80, 1.90, 2.40, 2.80, 1.90, 2.40, 2.80, 2.40, 2.80, 2.40, 2.80, 2.40, 2.80};
   std::array<double, kTuringTiles.size()> turing_pace{2.40, 4.00, 2.40, 4.00};
   std::array<double, kGemvTiles.size()> gemv_pace{0.985, 1.86, 1.60};
   std::array<double, kWarpTileHeights.size()> dmma_pace{0.994, 1.04, 1.01, 0.937};
