@@ -4,7 +4,8 @@
 // multiplied.
 //
 // Protocol: one buffer, with a `full` and an `empty` mbarrier. Every consumer thread empties it for
-// each piece but its last, whether or not it had anything to write.
+// each piece but its last, whether or not it had anything to write. In ping-pong it does so for the
+// last too, which spares a register.
 #pragma once
 
 #include "kernels/cuda/persistent/parameters.cuh"

@@ -1,5 +1,5 @@
-// Dynamic tile scheduling. SMs differ in speed, with the size of their group and their distance
-// from memory, so over many waves it pays to give each piece to the worker that is ready for it.
+// Dynamic tile scheduling. Workers get through their tiles at different speeds, so over many waves
+// it pays to give each piece to the one that is ready for it.
 //
 // Protocol: the first loader of a cluster draws a ticket from a counter in global memory, and sends
 // the piece's number to a word in each of its blocks, which has a `full` mbarrier. Every warp that

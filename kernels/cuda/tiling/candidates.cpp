@@ -124,7 +124,7 @@ class Candidates {
     }
   }
 
-  /// It takes a second tile to hide the first. Narrow tiles, and those of experts, gain under 2%.
+  /// It takes a second tile to hide the first. Narrow tiles, and those of experts, seldom gain.
   [[nodiscard]] bool may_gain_by_ping_pong(const Tiling& tiling) const {
     constexpr int kLeastColumns = 96;
     return count_blocks(problem_, tiling) > count_slots(tiling, gpu_) &&

@@ -48,6 +48,7 @@ __device__ __forceinline__ bool complete(const PersistentParameters<Config>& par
 
 /// Sends a slab on its way to C. `warp` counts the consumers' warps, and `place` those of the
 /// tile's slabs. A writer that stores plainly tells `after_chunk` whether that was the last.
+/// With `stores` tested outside, ptxas moves the likeliest writer far from the main loop.
 template <class Config, class AfterChunk>
 __device__ __forceinline__ void write_slab(const PersistentParameters<Config>& parameters,
                                            const CUtensorMap& c_map, unsigned char* shared,

@@ -1,6 +1,6 @@
-// A consumer warpgroup's main loops: it multiplies 64 rows of a tile, straight from the pipeline's
-// stages. The width and the layouts are immediates of the instruction, so each has a loop of its
-// own.
+// A consumer warpgroup's main loops: it multiplies one slab of a tile, or in ping-pong two,
+// straight from the pipeline's stages. The width and the layouts are immediates of the instruction,
+// so each has a loop of its own.
 #pragma once
 
 #include "kernels/cuda/persistent/pipeline.cuh"
