@@ -2,10 +2,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "device/grids.hpp"
 #include "kernels/cuda/gpu_kernels.hpp"
 #include "kernels/cuda/persistent/layout.hpp"
+#include "measure/workload.hpp"
 #include "tests/cuda/forms.hpp"
 #include "tests/support/cases.hpp"
 #include "tests/support/planted.hpp"
@@ -252,6 +254,27 @@ TEST_F(Tilings, ManyWavesBackToBack) {
   const Index batch = (gpu::kFewWaves + 1) * Index{gpu().info().processors};
   for (const Dtype dtype : {Dtype::kBf16, Dtype::kTf32, Dtype::kFp32, Dtype::kFp64})
     expect_all_right({dtype, layout_at(dtype == Dtype::kTf32 ? 2 : 1), 136, 72, 72, batch}, method);
+}
+
+// Which worker draws a piece differs from launch to launch. The order of its sums must not.
+TEST_F(Tilings, ManyWavesGiveTheSameBitsEachTime) {
+  const Index batch = 2 * (gpu::kFewWaves + 1) * Index{gpu().info().processors};
+  for (const Dtype dtype : {Dtype::kTf32, Dtype::kFp32, Dtype::kFp64}) {
+    const Problem problem{dtype, layout_at(1), 136, 72, 96, batch};
+    Workload workload(gpu(), case_of(problem, once({})));
+    workload.fill_inputs(Fill::kNormal, 1, 1);
+    const std::vector<Operands> operands = workload.operands(1);
+    for (const Tiling& tiling : forms_for(problem, gpu().info())) {
+      const Launcher launcher = gpu::launcher_for(problem, tiling, gpu());
+      const auto recorded = gpu().batch(problem, launcher.launch, operands, Replay::kRecorded);
+      std::set<std::uint64_t> fingerprints;
+      for (int launch = 0; launch < 4; ++launch) {
+        recorded->run(false);
+        fingerprints.insert(workload.fingerprint_outputs(1));
+      }
+      EXPECT_EQ(fingerprints.size(), 1U) << name_of(dtype) << ' ' << full_name(tiling);
+    }
+  }
 }
 
 TEST_F(Tilings, ManyWavesWithVectorsAndExperts) {
