@@ -7,7 +7,7 @@
 #include <random>
 #include <set>
 
-#include "kernels/cuda/persistent/first_piece.hpp"
+#include "kernels/cuda/persistent/table.hpp"
 #include "kernels/cuda/tiling/candidates.hpp"
 #include "tests/support/scripted_gpu.hpp"
 
@@ -97,9 +97,9 @@ TEST(TileQueue, HandsOutEachPieceOnceAndInItsOwnDirection) {
     const Problem problem{Dtype::kBf16, {}, 64, 64, 128, pieces};
     const gpu::PersistentPlan queued =
         gpu::plan_of(problem, tiling, gpu::inputs_of(problem, tiling.kernel), {0, workers, 1, 1});
-    ASSERT_TRUE(queued.has_queue);
+    ASSERT_TRUE(queued.has_queue());
     gpu::PersistentPlan fixed = queued;
-    fixed.has_queue = false;
+    fixed.source = gpu::PieceSource::kWalk;
     const gpu::TileQueue queue{nullptr, gpu::Divisor(drawing)};
     std::list<gpu::TileWalk> walks;
     for (unsigned block = 0; block < workers; ++block)
@@ -122,6 +122,57 @@ TEST(TileQueue, HandsOutEachPieceOnceAndInItsOwnDirection) {
   }
 }
 
+// As a loader reads it: on to the next line for as long as one says that more follow.
+TEST(PieceTable, HasEachPieceOfFewWavesOnceAndEndsWithinItsRoom) {
+  std::mt19937 random(27);
+  const gpu::Tiling tiling{
+      .kernel = gpu::NativeKernel::kWgmma, .rows = 64, .columns = 64, .depth = 64};
+  bool has_rotated = false;
+  for (int round = 0; round < 200; ++round) {
+    const auto workers = static_cast<unsigned>(2 + 2 * (random() % 20));
+    const Index batch = 1 + static_cast<Index>(random() % (workers * gpu::kFewWaves / 2));
+    const Problem problem{Dtype::kBf16, {}, 64, 72, 512, batch};
+    const gpu::PersistentPlan plan =
+        gpu::plan_of(problem, tiling, gpu::inputs_of(problem, tiling.kernel), {0, workers, 1, 1});
+    ASSERT_EQ(plan.source, gpu::PieceSource::kTable);
+    has_rotated |= plan.rotation > 0;
+    const std::vector<gpu::TableLine> lines = gpu::tabulate(plan, workers, 4800);
+    std::vector<int> visits(static_cast<std::size_t>(2 * batch));
+    for (unsigned block = 0; block < workers; ++block) {
+      for (unsigned wave = 0, more_follow = 1; more_follow != 0; ++wave) {
+        ASSERT_LT(wave, plan.table_waves);
+        const auto& [work, loads, prefetch] = lines.at(gpu::line_index(plan, block, wave, 1));
+        if (work.steps == 0) break;
+        ++visits.at(2 * work.tile.matrix + work.tile.column / 64);
+        EXPECT_EQ(loads.corner.along, work.tile.column);
+        EXPECT_EQ(loads.corner.line, wave % 2 == 0 ? 0 : 448);
+        more_follow = static_cast<unsigned>(work.more_follow);
+      }
+    }
+    EXPECT_EQ(std::ranges::count(visits, 1), 2 * batch) << workers;
+  }
+  EXPECT_TRUE(has_rotated);
+}
+
+TEST(PieceTable, MulticastsOnlyWithinEachSplitOfACluster) {
+  const Problem problem{Dtype::kBf16, {}, 256, 64, 4096};
+  const gpu::Tiling tiling{.kernel = gpu::NativeKernel::kWgmma,
+                           .rows = 64,
+                           .columns = 64,
+                           .depth = 64,
+                           .splits = 3,
+                           .cluster_down = 2,
+                           .sums_in_cluster = true};
+  const gpu::PersistentPlan plan =
+      gpu::plan_of(problem, tiling, gpu::inputs_of(problem, tiling.kernel), {0, 6, 1, 2});
+  const std::vector<gpu::TableLine> lines = gpu::tabulate(plan, 12, 4800);
+  for (unsigned block = 0; block < 12; ++block) {
+    const gpu::TableLine& of_b = lines.at(gpu::line_index(plan, block, 0, 1));
+    EXPECT_EQ(of_b.work.tile.split, block % 6 / 2);
+    EXPECT_EQ(of_b.loads.ranks, 0b11U << 2 * of_b.work.tile.split);
+  }
+}
+
 /// How often each box of a step is prefetched, by its operand and its corner.
 std::map<std::array<int, 4>, int> prefetched_boxes(const Problem& problem,
                                                    const gpu::Tiling& tiling) {
@@ -132,7 +183,7 @@ std::map<std::array<int, 4>, int> prefetched_boxes(const Problem& problem,
       gpu::plan_of(problem, tiling, gpu::inputs_of(problem, tiling.kernel), grid);
   std::map<std::array<int, 4>, int> boxes;
   for (const auto& [work, loads, prefetch] :
-       gpu::first_pieces(plan, pieces * grid.sharers_of_a * grid.sharers_of_b, 4800)) {
+       gpu::tabulate(plan, pieces * grid.sharers_of_a * grid.sharers_of_b, 4800)) {
     for (int i = 0; i < prefetch.count; ++i) {
       const int step = prefetch.first + i * prefetch.stride;
       EXPECT_LT(step, work.steps);
@@ -143,7 +194,7 @@ std::map<std::array<int, 4>, int> prefetched_boxes(const Problem& problem,
   return boxes;
 }
 
-TEST(FirstPieces, PrefetchEachBoxOnceAndFewerStepsOfMoreBytes) {
+TEST(PieceTable, PrefetchEachBoxOnceAndFewerStepsOfMoreBytes) {
   const gpu::Tiling tiling{
       .kernel = gpu::NativeKernel::kWgmma, .rows = 64, .columns = 64, .depth = 64};
   // Two tiles of A and three of B, in each matrix of the batch.

@@ -8,7 +8,7 @@
 //
 // Protocol: each stage has a `full` and an `empty` mbarrier (pipeline.cuh), and a mailbox brings
 // the consumers their next piece (mailbox.cuh). Set-up overlaps the kernel before through PDL, and
-// is kept short (first_piece.hpp).
+// is kept short (table.hpp).
 #pragma once
 
 #include "kernels/cuda/persistent/mailbox.cuh"
@@ -19,7 +19,7 @@
 
 namespace gemmflops::gpu {
 
-/// Every thread calls it once it is set up. False if the kernel is to do nothing.
+/// A warp calls it once it is set up. False if the kernel is to do nothing.
 template <class Config>
 __device__ bool start(const PersistentParameters<Config>& parameters) {
   ptx::cluster_wait();
@@ -39,7 +39,7 @@ __global__ void __launch_bounds__(Config::kThreads, Config::kBlocksPerSm)
   // The shuffle shows the compiler that this is the same in every lane, which keeps the descriptors
   // in uniform registers.
   const int warp = __shfl_sync(~0U, static_cast<int>(threadIdx.x / 32), 0);
-  const int operand = warp % 2;
+  const int operand = warp & 1;
 
   // A barrier takes a while to initialise, so the warps that have no loads to start share them out.
   constexpr int kInitialisers = Config::kThreads / 32 - 2;
@@ -48,13 +48,17 @@ __global__ void __launch_bounds__(Config::kThreads, Config::kBlocksPerSm)
       ptx::prefetch_tensormap(maps.inputs[operand]);
       ptx::prefetch_tensormap(maps.inputs[operand + 2]);
     } else {
-      if (warp == Config::kThreads / 32 - 1) Mailbox<Config>(parameters, shared).initialise();
-      if (warp == Config::kThreads / 32 - 2) QueuedWalk<Config>(parameters, shared).initialise();
+      if (warp == Config::kThreads / 32 - 1) {
+        Mailbox<Config>(parameters, shared).initialise();
+        QueuedWalk<Config>(parameters, shared).initialise();
+      }
       Pipeline<Config>::initialise(shared, parameters.plan.shared,
                                    parameters.plan.multicast_blocks(), warp - 2, kInitialisers);
     }
   }
   ptx::cluster_arrive();
+  if (parameters.plan.table_waves > 1 && warp / 2 == 1) [[unlikely]]
+    prefetch_later_lines(parameters.plan);
   QueuedWalk<Config> walk(parameters, shared);
   reader.walk_if_needed(walk);
 
@@ -64,8 +68,10 @@ __global__ void __launch_bounds__(Config::kThreads, Config::kBlocksPerSm)
     // Two warps load. The other two prefetch, and then serve the consumers.
     const Pipeline<Config> pipeline(shared, parameters.plan.shared);
     if (warp < 2) [[likely]] {
-      const FirstPiece first = reader.get(walk, operand);
-      if (start(parameters) && ptx::elect_one())
+      const TableLine first = reader.get(walk, operand);
+      // A loader waits for the kernel before only once it has all ready for its first load.
+      if (!Config::kIsConditional) ptx::cluster_wait();
+      if ((!Config::kIsConditional || start(parameters)) && ptx::elect_one())
         produce(parameters, maps.inputs, pipeline, walk, first, operand);
       return;
     }

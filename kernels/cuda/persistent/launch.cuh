@@ -96,13 +96,12 @@ Launch persistent_launch(const PersistentJob& job, Device& device) {
   std::vector<std::tuple<PersistentPlan, LaunchShape, Buffer>> launches;
   for (const auto& [grid, shape] : grids) {
     PersistentPlan plan = plan_of(product, tiling, job.inputs, grid);
-    const Buffer table =
-        problem.experts > 1 ? nullptr : tabulate_first_pieces(plan, shape.blocks, device);
-    plan.first_pieces = reinterpret_cast<const std::uint32_t*>(table.get());
+    const Buffer table = problem.experts > 1 ? nullptr : upload_table(plan, shape.blocks, device);
+    plan.table = reinterpret_cast<const TableLine*>(table.get());
     launches.emplace_back(plan, shape, table);
   }
   Buffer counters;
-  if (std::get<PersistentPlan>(launches[0]).has_queue) {
+  if (std::get<PersistentPlan>(launches[0]).has_queue()) {
     counters = device.allocate(sizeof(TileQueue::Counters));
     device.set_bytes(counters.get(), sizeof(TileQueue::Counters), 0);
   }

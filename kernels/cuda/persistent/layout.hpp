@@ -47,6 +47,7 @@ inline bool prefers_plain_stores(const Problem& product, const Tiling& tiling, d
                                 tiling.steps(product) == 1);
 }
 
+/// Up to this many, the host lists all the pieces: see table.hpp.
 inline constexpr int kFewWaves = 7;
 
 /// Whether workers take their pieces from a queue: see queue.cuh. Few waves leave too little to

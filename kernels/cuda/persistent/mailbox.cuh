@@ -32,8 +32,7 @@ class Mailbox {
     const Output& source = parameters_.vectors;
     for (; is_awaited(work); phase_ ^= 1) {
       const Place own = work.tile.from(0, lane());
-      walk.advance();
-      work = walk.work();
+      work = walk.next_work();
       [[maybe_unused]] float values[kColumnsEach] = {};
       if (has_vectors()) {
         Config::Epilogue::with_type(source.bias_scalar, [&](auto type) {
@@ -56,7 +55,7 @@ class Mailbox {
       const Output& source = parameters_.vectors;
       const ScaleDesc& a = source.a_scale_desc;
       const ScaleDesc& b = source.b_scale_desc;
-      for (; is_awaited(work); walk.advance(), work = walk.work(), phase_ ^= 1) {
+      for (; is_awaited(work); work = walk.next_work(), phase_ ^= 1) {
         const Place own = work.tile.from(lane(), lane());
         float of_rows[Config::kRows / 32];
         float of_columns[kColumnsEach];

@@ -68,7 +68,7 @@ struct PersistentParameters {
   typename Config::Epilogue vectors;
   Condition condition;
   int k;
-  /// Unset unless `plan.has_queue`.
+  /// Unset unless `plan.has_queue()`.
   TileQueue queue;
 
   [[nodiscard]] __device__ bool swaps() const { return Config::kMaySwap && is_swapped; }

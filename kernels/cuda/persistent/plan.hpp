@@ -8,6 +8,8 @@
 
 namespace gemmflops::gpu {
 
+struct TableLine;
+
 /// The blocks of one launch. A cluster lies within one group of SMs, so those of four strand some.
 /// A second launch puts pairs on these, and two of its pairs do the work of one cluster.
 struct PersistentGrid {
@@ -58,23 +60,33 @@ struct TileQueue {
   }
 };
 
+/// Where a block's pieces come from, after its first: table.hpp, walk.hpp or queue.cuh.
+enum class PieceSource : std::uint8_t { kTable, kWalk, kQueue };
+
 /// The first read of each 64 bytes of arguments stalls a warp for some 130 cycles. So what the
 /// first loads need lies in the first 48, which share those with the driver's own.
 struct PersistentPlan {
-  /// See first_piece.hpp. Null with experts.
-  const std::uint32_t* first_pieces;
+  /// Null with experts.
+  const TableLine* table;
   SharedLayout shared;
   PersistentGrid grid;
   std::uint8_t cluster_down;
   std::uint8_t cluster_across;
-  bool has_queue;
+  PieceSource source;
+  /// The pieces that the table has room for, for each block.
+  std::uint8_t table_waves;
   unsigned cluster_splits;
   int depth;
   /// Of A and of B.
   LoadPlan loads[2];
   TileScheduler scheduler;
   unsigned rotation;
+  /// `grid.workers` again: the first 48 bytes have no room for a Divisor.
+  Divisor wave;
 
+  [[nodiscard]] GEMMFLOPS_HOST_DEVICE bool has_queue() const {
+    return source == PieceSource::kQueue;
+  }
   [[nodiscard]] GEMMFLOPS_HOST_DEVICE int rows() const { return loads[0].tile_side; }
   [[nodiscard]] GEMMFLOPS_HOST_DEVICE int columns() const { return loads[1].tile_side; }
   [[nodiscard]] GEMMFLOPS_HOST_DEVICE bool has_k_major_operand() const {
@@ -97,7 +109,7 @@ inline LoadPlan plan_loads(const MatrixDesc& operand, int side, bool ends_anywhe
           operand.k_major && !ends_anywhere, eviction(is_kept)};
 }
 
-/// Of the product `as_multiplied`, and so far without its first pieces.
+/// Of the product `as_multiplied`, and so far without its table.
 inline PersistentPlan plan_of(const Problem& product, const Tiling& tiling,
                               const KernelInputs& inputs, const PersistentGrid& grid) {
   const bool reads_a_again = product.n > Index{tiling.columns} * tiling.cluster_across;
@@ -111,23 +123,30 @@ inline PersistentPlan plan_of(const Problem& product, const Tiling& tiling,
       tiling.splits > 1 && !tiling.sums_in_cluster && scheduler.pieces() <= grid.workers;
   const bool is_queued = uses_queue(
       product, tiling, count_blocks(product, tiling) / tiling.multicast_blocks() / grid.workers);
+  const Index waves = ceil_div<Index>(scheduler.pieces(), grid.workers);
+  const bool is_tabulated =
+      waves <= kFewWaves && product.experts == 1 && tiling.stream_k.tiles == 0;
+  const PieceSource untabulated =
+      is_queued && !grid.is_second() ? PieceSource::kQueue : PieceSource::kWalk;
   const auto keeps = [&](const MatrixDesc& operand, bool is_read_again) {
     // Where rows don't start on a line, the next box needs the rest of it.
     return !keeps_only_sums && (is_read_again || operand.pitch_bytes() % kLineBytes != 0);
   };
-  return {.first_pieces = nullptr,
+  return {.table = nullptr,
           .shared = SharedLayout(tiling),
           .grid = grid,
           .cluster_down = static_cast<std::uint8_t>(tiling.cluster_down),
           .cluster_across = static_cast<std::uint8_t>(tiling.cluster_across),
-          .has_queue = is_queued && !grid.is_second(),
+          .source = is_tabulated ? PieceSource::kTable : untabulated,
+          .table_waves = static_cast<std::uint8_t>(is_tabulated ? waves : 1),
           .cluster_splits = static_cast<unsigned>(tiling.cluster_splits()),
           .depth = static_cast<int>(kLineBytes / inputs.a.element_bytes()),
           .loads = {plan_loads(inputs.a, tiling.rows, product.experts > 1,
                                keeps(inputs.a, reads_a_again)),
                     plan_loads(inputs.b, tiling.columns, false, keeps(inputs.b, reads_b_again))},
           .scheduler = scheduler,
-          .rotation = is_queued ? 0 : best_rotation(product, tiling, grid.workers)};
+          .rotation = is_queued ? 0 : best_rotation(product, tiling, grid.workers),
+          .wave = Divisor(grid.workers)};
 }
 
 }  // namespace gemmflops::gpu

@@ -2,7 +2,6 @@
 // block scales, the warp that fetches those.
 #pragma once
 
-#include "kernels/cuda/persistent/first_piece.cuh"
 #include "kernels/cuda/persistent/parameters.cuh"
 #include "kernels/cuda/persistent/pipeline.cuh"
 #include "kernels/cuda/persistent/queue.cuh"
@@ -16,13 +15,15 @@ class TmaLoader {
   __device__ TmaLoader(const CUtensorMap* maps, const TileLoads& loads)
       : map_(maps[loads.map]), loads_(loads) {}
 
-  /// The choice of loop is made once, as a small tile's step would feel it.
-  __device__ void load_steps(Pipeline<Config>& pipeline, int steps, unsigned first_rank) {
+  /// The choice of loop is made once, as a small tile's step would feel it. Where it `waits` for
+  /// the kernel before, that is quicker at every step than a test for the first.
+  __device__ void load_steps(Pipeline<Config>& pipeline, int steps, bool waits) {
     const auto each_step = [&](const auto& load) {
 #pragma unroll 1
       do {
         pipeline.wait_until_empty();
         ptx::mbarrier_arrive_expect_tx(pipeline.full(), loads_.bytes);
+        if (waits) ptx::griddepcontrol_wait();
         load(pipeline.a() + loads_.offset);
         pipeline.advance();
       } while (--steps > 0);
@@ -36,7 +37,7 @@ class TmaLoader {
         });
       });
     } else {
-      const auto ranks = static_cast<std::uint16_t>(loads_.ranks << first_rank);
+      const auto ranks = static_cast<std::uint16_t>(loads_.ranks);
       each_step([&](std::uint32_t first) {
         take_step([&](int row, ptx::BoxCorner corner) {
           ptx::tma_multicast(first + row * kLineBytes, map_, corner, pipeline.full(), ranks,
@@ -81,18 +82,26 @@ class TmaLoader {
 
 template <class Config>
 __device__ void produce(const PersistentParameters<Config>& parameters, const CUtensorMap* maps,
-                        Pipeline<Config> pipeline, QueuedWalk<Config> walk, const FirstPiece& first,
+                        Pipeline<Config> pipeline, QueuedWalk<Config> walk, TableLine line,
                         int operand) {
-  const auto load = [&](const TileLoads& loads, int steps) {
-    if (steps > 0)
-      TmaLoader<Config>(maps, loads).load_steps(pipeline, steps, parameters.first_rank());
+  const auto load = [&](const TileLoads& loads, int steps, bool waits) {
+    if (steps > 0) TmaLoader<Config>(maps, loads).load_steps(pipeline, steps, waits);
     return steps > 0;
   };
-  // The first is kept out of the loop, or the compiler would prepare the walk ahead of it.
-  if (load(first.loads, first.work.steps) && first.work.more_follow != 0) {
+  // The table's pieces share the first one's code: fetching more would queue behind its loads. The
+  // walk has a loop of its own, or the compiler would prepare it ahead of the first.
+  bool more_follow = false;
+#pragma unroll 1
+  for (unsigned wave = 1;; ++wave) {
+    more_follow = load(line.loads, line.work.steps, !parameters.plan.grid.is_second()) &&
+                  line.work.more_follow != 0;
+    if (!more_follow || parameters.plan.source != PieceSource::kTable) break;
+    line = read_line(own_line(parameters.plan, wave, operand));
+  }
+  if (more_follow) {
     do {
       walk.advance_loader(operand);
-    } while (load(walk.loads(operand), walk.work().steps));
+    } while (load(walk.loads(operand), walk.work().steps, false));
   }
   walk.finish_loader(operand);
   // A block must not exit while another can still signal its barriers.
@@ -110,7 +119,7 @@ __device__ void produce_scales(const PersistentParameters<Config>& parameters,
   static_assert(Config::kDepth == kScaleBlock);
   const BlockScales& scales = parameters.block_scales;
   const auto lane = static_cast<int>(threadIdx.x % 32);
-  for (; work.steps > 0; walk.advance(), work = walk.work()) {
+  for (; work.steps > 0; work = walk.next_work()) {
     const Place own = work.tile.from(lane, lane * scale_group(parameters.plan.columns()));
     const Index depth = Index{work.first_step} * kScaleBlock;
     const float* of_a = scales.a + scales.a_desc.index(own.matrix, own.row, depth);

@@ -8,15 +8,14 @@
 #pragma once
 
 #include "kernels/cuda/persistent/parameters.cuh"
-#include "kernels/cuda/persistent/walk.hpp"
+#include "kernels/cuda/persistent/table.cuh"
 #include "kernels/cuda/ptx/barrier.cuh"
 #include "kernels/cuda/ptx/global.cuh"
 #include "kernels/cuda/ptx/shared.cuh"
 
 namespace gemmflops::gpu {
 
-/// A TileWalk as a warp of the producer takes it: by the plan, or from the queue where there is
-/// one.
+/// A TileWalk as a warp of the producer takes it, from whichever source the plan has.
 template <class Config>
 class QueuedWalk : public TileWalk {
  public:
@@ -28,7 +27,7 @@ class QueuedWalk : public TileWalk {
   /// One thread calls it, before Pipeline::initialise.
   __device__ void initialise() const {
     const PersistentPlan& plan = parameters_.plan;
-    if (!plan.has_queue) [[likely]]
+    if (!plan.has_queue()) [[likely]]
       return;
     // The two loaders and the mailbox's warp, and those that only some kernels have.
     const unsigned readers = 3 + (Config::kBlockScaled || Config::kStagesScales ? 1 : 0) +
@@ -38,13 +37,18 @@ class QueuedWalk : public TileWalk {
   }
 
   /// The whole warp calls it.
-  __device__ void advance() {
-    if (!move_on()) return;
-    __syncwarp();
-    if (threadIdx.x % 32 == 0) release();
+  __device__ Work next_work() {
+    const PersistentPlan& plan = parameters_.plan;
+    if (plan.source == PieceSource::kTable) [[likely]]
+      return ++taken_ < plan.table_waves ? read_line(own_line(plan, taken_, 0)).work : Work{};
+    if (move_on()) {
+      __syncwarp();
+      if (threadIdx.x % 32 == 0) release();
+    }
+    return work();
   }
 
-  /// The same for a loader, which is a single thread.
+  /// For a loader, which is a single thread, and reads the table itself.
   __device__ void advance_loader(int operand) {
     if (draws_next() && leads(operand)) draw();
     if (move_on()) release();
@@ -53,7 +57,7 @@ class QueuedWalk : public TileWalk {
   /// After a loader's last piece. The last worker leaves the counters at zero for the next launch.
   __device__ void finish_loader(int operand) const {
     const TileQueue& queue = parameters_.queue;
-    if (!parameters_.plan.has_queue || !leads(operand)) return;
+    if (!parameters_.plan.has_queue() || !leads(operand)) return;
     if (ptx::arrive(queue.counters->finished) + 1 == static_cast<int>(queue.workers.value()))
       *queue.counters = {};
   }
@@ -64,7 +68,7 @@ class QueuedWalk : public TileWalk {
   __device__ void draw() const {
     const PersistentPlan& plan = parameters_.plan;
     const TileQueue& queue = parameters_.queue;
-    ptx::mbarrier_wait(empty(), phase_ ^ 1);
+    ptx::mbarrier_wait(empty(), ~taken_ & 1);
     const unsigned number =
         queue.piece_of(atomicAdd(&queue.counters->tickets, 1), plan.grid.workers);
     ptx::store_shared(word(), copy_bits<float>(number));
@@ -76,8 +80,7 @@ class QueuedWalk : public TileWalk {
     }
   }
 
-  /// True if the piece came from the queue. Both ways share one copy of `move_to`, which is long
-  /// enough for a second to slow a small product.
+  /// True if the piece came from the queue. Both ways share one copy of `move_to`, which is long.
   __device__ bool move_on() {
     const bool is_drawn = draws_next();
     move_to(is_drawn ? receive() : next_number());
@@ -85,8 +88,7 @@ class QueuedWalk : public TileWalk {
   }
 
   __device__ unsigned receive() {
-    ptx::mbarrier_wait(full(), phase_);
-    phase_ ^= 1;
+    ptx::mbarrier_wait(full(), taken_++ & 1);
     return copy_bits<unsigned>(ptx::load_shared(word()));
   }
 
@@ -103,7 +105,8 @@ class QueuedWalk : public TileWalk {
 
   const PersistentParameters<Config>& parameters_;
   const void* shared_;
-  unsigned phase_ = 0;
+  /// From the table or the queue.
+  unsigned taken_ = 0;
 };
 
 }  // namespace gemmflops::gpu

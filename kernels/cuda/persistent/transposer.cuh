@@ -35,7 +35,7 @@ __device__ void transpose_stages(const PersistentParameters<Config>& parameters,
                                  int warp) {
   const PersistentPlan& plan = parameters.plan;
   if (!plan.has_k_major_operand()) return;
-  for (; work.steps > 0; walk.advance(), work = walk.work()) {
+  for (; work.steps > 0; work = walk.next_work()) {
     const int of_a = plan.loads[0].k_major ? ceil_div(work.tile.rows, 32) : 0;
     const int blocks = of_a + (plan.loads[1].k_major ? ceil_div(work.tile.columns, 32) : 0);
 #pragma unroll 1

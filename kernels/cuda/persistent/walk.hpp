@@ -35,7 +35,7 @@ struct TileLoads {
   unsigned bytes;
   /// Within a stage.
   int offset;
-  /// A bit for each of the blocks that share the tile, or 0. They count from `first_rank`.
+  /// A bit for each of the blocks that share the tile, or 0.
   unsigned ranks;
 };
 
@@ -61,7 +61,7 @@ class TileWalk {
 
   /// Whether the next piece comes from the queue, and not from `next_number`.
   [[nodiscard]] GEMMFLOPS_HOST_DEVICE bool draws_next() const {
-    return plan_.has_queue && number_ >= plan_.grid.workers;
+    return plan_.has_queue() && number_ >= plan_.grid.workers;
   }
 
   [[nodiscard]] GEMMFLOPS_HOST_DEVICE unsigned next_number() const {
@@ -71,7 +71,7 @@ class TileWalk {
   GEMMFLOPS_HOST_DEVICE void move_to(unsigned number) {
     number_ = number;
     // It decides the order of the sums, so it must not depend on which worker has the piece.
-    direction_ = number / plan_.grid.workers % 2 == 0 ? 1 : -1;
+    direction_ = number / plan_.wave % 2 == 0 ? 1 : -1;
     find_piece();
   }
 
