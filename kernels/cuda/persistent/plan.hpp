@@ -123,7 +123,7 @@ inline PersistentPlan plan_of(const Problem& product, const Tiling& tiling,
       tiling.splits > 1 && !tiling.sums_in_cluster && scheduler.pieces() <= grid.workers;
   const bool is_queued = uses_queue(
       product, tiling, count_blocks(product, tiling) / tiling.multicast_blocks() / grid.workers);
-  const Index waves = ceil_div<Index>(scheduler.pieces(), grid.workers);
+  const auto waves = ceil_div<Index>(scheduler.pieces(), grid.workers);
   const bool is_tabulated =
       waves <= kFewWaves && product.experts == 1 && tiling.stream_k.tiles == 0;
   const PieceSource untabulated =
