@@ -16,7 +16,7 @@ class TmaLoader {
       : map_(maps[loads.map]), loads_(loads) {}
 
   /// The choice of loop is made once, as a small tile's step would feel it. Where it `waits` for
-  /// the kernel before, that is quicker at every step than a test for the first.
+  /// the kernel before, it does so at every step, which is no slower than a test for the first.
   __device__ void load_steps(Pipeline<Config>& pipeline, int steps, bool waits) {
     const auto each_step = [&](const auto& load) {
 #pragma unroll 1
@@ -88,7 +88,7 @@ __device__ void produce(const PersistentParameters<Config>& parameters, const CU
     if (steps > 0) TmaLoader<Config>(maps, loads).load_steps(pipeline, steps, waits);
     return steps > 0;
   };
-  // The table's pieces share the first one's code: fetching more would queue behind its loads. The
+  // The table's pieces share the first one's code, as a second copy would start cold. The
   // walk has a loop of its own, or the compiler would prepare it ahead of the first.
   bool more_follow = false;
 #pragma unroll 1

@@ -35,7 +35,8 @@ struct TileLoads {
   unsigned bytes;
   /// Within a stage.
   int offset;
-  /// A bit for each of the blocks that share the tile, or 0.
+  /// A bit for each of the blocks that share the tile, or 0. A walk counts from the first of them,
+  /// and the table from the first of the cluster.
   unsigned ranks;
 };
 
