@@ -3,8 +3,8 @@
 //
 // Protocol: the first loader of a cluster draws a ticket from a counter in global memory, and sends
 // the piece's number to a word in each of its blocks, which has a `full` mbarrier. Every warp that
-// walks reads it there, and arrives at the first block's `empty` one. That also keeps a loader from
-// claiming many short tiles ahead of its consumers.
+// walks has one lane read it there and arrive at the first block's `empty` one. That also keeps a
+// loader from claiming many short tiles ahead of its consumers.
 #pragma once
 
 #include "kernels/cuda/persistent/parameters.cuh"
@@ -41,17 +41,16 @@ class QueuedWalk : public TileWalk {
     const PersistentPlan& plan = parameters_.plan;
     if (plan.source == PieceSource::kTable) [[likely]]
       return ++taken_ < plan.table_waves ? read_line(own_line(plan, taken_, 0)).work : Work{};
-    if (move_on()) {
-      __syncwarp();
-      if (threadIdx.x % 32 == 0) release();
-    }
+    const bool is_first_lane = threadIdx.x % 32 == 0;
+    const auto read = [&] { return __shfl_sync(~0U, is_first_lane ? read_word() : 0, 0); };
+    if (move_on(read) && is_first_lane) release();
     return work();
   }
 
   /// For a loader, which is a single thread, and reads the table itself.
   __device__ void advance_loader(int operand) {
     if (draws_next() && leads(operand)) draw();
-    if (move_on()) release();
+    if (move_on([&] { return read_word(); })) release();
   }
 
   /// After a loader's last piece. The last worker leaves the counters at zero for the next launch.
@@ -81,14 +80,15 @@ class QueuedWalk : public TileWalk {
   }
 
   /// True if the piece came from the queue. Both ways share one copy of `move_to`, which is long.
-  __device__ bool move_on() {
+  template <class Read>
+  __device__ bool move_on(const Read& read) {
     const bool is_drawn = draws_next();
-    move_to(is_drawn ? receive() : next_number());
+    if (is_drawn) ptx::mbarrier_wait(full(), taken_++ & 1);
+    move_to(is_drawn ? read() : next_number());
     return is_drawn;
   }
 
-  __device__ unsigned receive() {
-    ptx::mbarrier_wait(full(), taken_++ & 1);
+  [[nodiscard]] __device__ unsigned read_word() const {
     return copy_bits<unsigned>(ptx::load_shared(word()));
   }
 
