@@ -1,5 +1,8 @@
 // What only a real GPU can show.
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <set>
 
 #include "tests/support/cases.hpp"
 #include "tests/support/shell.hpp"
@@ -71,6 +74,29 @@ TEST_F(Gpu, CublasBestIsRightWhereCublasMayNotBe) {
         measure(gpu(), case_of({dtype, {}, 64, 64, 11528}, timed({"cublas", "cublas-best"})));
     EXPECT_TRUE(rows[1].ok()) << show(rows[1]);
     EXPECT_TRUE(rows[0].ok() || contains(rows[1].notes, "was wrong")) << show(rows[1]);
+  }
+}
+
+TEST_F(Gpu, EachCandidateOfABestKernelHasItsOwnRow) {
+  for (const std::string kernel : {"cublas", "tuned"}) {
+    const std::string command = "gemmflops --n 1024 --dtype bf16 --samples 2 --json --kernel ";
+    const std::vector<Row> all = shell_.run(command + kernel + ":all").rows();
+    ASSERT_GE(all.size(), 2U);
+    std::set<std::string> variants;
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      EXPECT_EQ(all[i].kernel, fmt::format("{}:{}", kernel, i + 1));
+      EXPECT_TRUE(all[i].ok() && all[i].gflops && all[i].candidates == std::ssize(all))
+          << show(all[i]);
+      variants.insert(all[i].variant.value_or(""));
+    }
+    EXPECT_EQ(variants.size(), all.size());
+
+    const std::vector<Row> rows =
+        shell_.run(command + fmt::format("{0}:2,{0}:{1},{0}-best", kernel, all.size() + 1)).rows();
+    ASSERT_EQ(rows.size(), 3U);
+    EXPECT_TRUE(rows[0].ok() && rows[0].variant == all[1].variant) << show(rows[0]);
+    EXPECT_TRUE(failed_as(rows[1], status::kUnsupported, fmt::format("has {} cand", all.size())));
+    EXPECT_TRUE(variants.contains(rows[2].variant.value_or(""))) << show(rows[2]);
   }
 }
 
