@@ -1,4 +1,4 @@
-// The rule against measured times, on shapes that took no part in its fit.
+// The rule against measured times.
 #include <gtest/gtest.h>
 
 #include <filesystem>
@@ -28,6 +28,22 @@ TEST(FittedRule, LosesLittleOnShapesThatItHasNotSeen) {
     EXPECT_LT(large_losses, 25) << file;
   }
   EXPECT_GT(files, 0);
+}
+
+// A fit can gain on average and still lose on a case that everyone runs.
+TEST(FittedRule, LosesLittleOnEachOfTheSuitesShapes) {
+  int cases = 0;
+  for (const auto& file :
+       std::filesystem::directory_iterator(GEMMFLOPS_SOURCE_DIR "/tools/refit/timings/fit")) {
+    if (!file.path().string().ends_with("-named.csv")) continue;
+    for (const refit::TimedShape& shape : refit::read_timings(file.path())) {
+      if (shape.label != "suite") continue;
+      ++cases;
+      EXPECT_LT(shape.choice({}).microseconds / shape.fastest().microseconds, 1.03)
+          << refit::timings_line(shape);
+    }
+  }
+  EXPECT_GT(cases, 40);
 }
 
 TEST(FittedRule, TimesOfOtherCardsKernelsAreReadBackOnceEach) {

@@ -141,7 +141,7 @@ gpu::CostModel fit(const std::vector<TimedShape>& shapes) {
 /// Far more people run a suite's case, or a real model's product, than any one random shape.
 void weigh_by_use(std::vector<TimedShape>& shapes) {
   const std::map<std::string, std::size_t> weights{
-      {"suite", 6}, {"llm", 2}, {"scaled", 2}, {"experts", 3}};
+      {"suite", 20}, {"llm", 2}, {"scaled", 2}, {"experts", 3}};
   for (const TimedShape& shape : std::vector(shapes)) {
     if (weights.contains(shape.label))
       shapes.insert(shapes.end(), weights.at(shape.label) - 1, shape);
