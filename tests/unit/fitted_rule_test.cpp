@@ -31,7 +31,7 @@ TEST(FittedRule, LosesLittleOnShapesThatItHasNotSeen) {
 }
 
 // A fit can gain on average and still lose on a case that everyone runs.
-TEST(FittedRule, LosesLittleOnEachOfTheSuitesShapes) {
+TEST(FittedRule, LosesLittleOnEachTimedShapeOfVersusCublas) {
   int cases = 0;
   for (const auto& file :
        std::filesystem::directory_iterator(GEMMFLOPS_SOURCE_DIR "/tools/refit/timings/fit")) {
